@@ -1,0 +1,31 @@
+"""Attribute, recommend and map paintings. Names load on first use, so importing the package is instant."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "dense_sift": "features.sift",
+    "daisy": "features.daisy",
+    "fisher_vector": "encoders.fisher",
+    "FisherEncoder": "encoders.transformers",
+    "BagOfFeatures": "encoders.bag",
+    "MarginalFisherAnalysis": "learning.estimators",
+    "CompleteKernelMFA": "learning.estimators",
+    "DiscriminativeDictionary": "learning.estimators",
+    "SCMFAClassifier": "learning.estimators",
+    "Collection": "collection.collection",
+    "Model": "workflow.model",
+    "ImageIndex": "workflow.image_index",
+    "UserError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'scmfa' has no attribute {name!r}")
+    return getattr(import_module(f"scmfa.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Arguments to the workflow, and results to the terminal."""

@@ -1,0 +1,1 @@
+"""Vectors to an embedding, and the embedding to a label."""

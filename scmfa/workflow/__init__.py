@@ -1,0 +1,1 @@
+"""The jobs: configuration, cache, stored files, parallel execution, training and evaluation."""

@@ -1,0 +1,74 @@
+"""The discriminative dictionary of Equation 14, by alternating between codes and atoms.
+
+    min  |U - S D|^2 + lambda |S|_1 + alpha tr(beta H_w - (1 - beta) H_b) + bound,   |d_j| <= 1
+
+As printed, the objective can fall without limit, since H_b is subtracted. The bound adds 2 alpha (1 - beta) |s_i|^2 for
+each penalty edge at sample i. That turns every -|s_i - s_j|^2 into |s_i + s_j|^2, which pushes the two codes apart
+by the same cross term, and makes the objective non-negative and convex in S.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from scmfa.learning.graphs import intrinsic_graph, laplacian, members, penalty_graph
+from scmfa.learning.lasso import coupled_lasso
+from scmfa.learning.settings import Settings
+
+# The codes start warm and the atoms move next, so solving for them exactly is wasted.
+_SWEEPS_PER_ITERATION = 8
+_CLUSTER_ITERATIONS = 10
+
+
+class Dictionary(NamedTuple):
+    """Atoms D (r, d), the training codes S (n, r), and the objective after each iteration."""
+
+    atoms: np.ndarray
+    codes: np.ndarray
+    objective: np.ndarray
+
+
+def class_atoms(samples: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `count` k-means centres (r, d) in each class, and their classes (r,), in order. One centre is the mean."""
+    centers, owners = [], []
+    for rows in members(y):
+        own = samples[rows]
+        # Equal slices along the class's main axis are a start that needs no seed.
+        axis = np.linalg.svd(own - own.mean(axis=0), full_matrices=False)[0][:, 0]
+        clusters = np.argsort(np.argsort(axis)) * min(count, len(rows)) // len(rows)
+        for _ in range(_CLUSTER_ITERATIONS):
+            means = np.array([own[cluster].mean(axis=0) for cluster in members(clusters)])
+            clusters = (own @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
+        centers.append(means)
+        owners += [y[rows[0]]] * len(means)
+    return np.concatenate(centers), np.array(owners)
+
+
+def discriminative_coupling(samples: np.ndarray, y: np.ndarray, settings: Settings) -> sparse.csr_array:
+    """Q (n, n), with tr(S' Q S) equal to the discriminative term and its bound."""
+    gram = samples @ samples.T
+    within = laplacian(intrinsic_graph(gram, y, settings.intrinsic_neighbors))
+    between = abs(laplacian(penalty_graph(gram, y, settings.penalty_pairs)))
+    return settings.discrimination * (settings.balance * within + (1 - settings.balance) * between)
+
+
+def learn_dictionary(samples: np.ndarray, y: np.ndarray, start: np.ndarray, settings: Settings) -> Dictionary:
+    """Minimise the bounded Equation 14 over samples U (n, d), from the directions of the atoms `start` (r, d)."""
+    coupling = discriminative_coupling(samples, y, settings)
+    atoms = start / np.maximum(np.linalg.norm(start, axis=1, keepdims=True), 1e-12)
+    codes = np.zeros((len(samples), len(atoms)))
+    objective = []
+    for _ in range(settings.dictionary_iterations):
+        codes = coupled_lasso(samples, atoms, settings.sparsity, coupling, codes, max_sweeps=_SWEEPS_PER_ITERATION)
+        _update_atoms(atoms, codes.T @ codes, codes.T @ samples)
+        error = ((samples - codes @ atoms) ** 2).sum()
+        objective.append(error + settings.sparsity * np.abs(codes).sum() + (codes * (coupling @ codes)).sum())
+    return Dictionary(atoms, codes, np.array(objective))
+
+
+def _update_atoms(atoms: np.ndarray, usage: np.ndarray, demand: np.ndarray) -> None:
+    """Move each used atom in turn to its exact minimiser in the unit ball, given S' S and S' U."""
+    for j in np.flatnonzero(usage.diagonal() > 0):
+        atom = atoms[j] + (demand[j] - usage[j] @ atoms) / usage[j, j]
+        atoms[j] = atom / max(1.0, float(np.linalg.norm(atom)))

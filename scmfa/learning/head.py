@@ -1,0 +1,65 @@
+"""From an embedding to calibrated answers. This is all that prediction needs, so it imports no scipy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scmfa.learning.lasso import lasso
+
+_ROWS_AT_ONCE = 2048
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Rows scaled to length one; a row of zeros stays."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def lift(whitened: np.ndarray) -> np.ndarray:
+    """Unit rows (m, d + 1) for sparse coding. A constant coordinate keeps the length that scaling would discard."""
+    return unit_rows(np.column_stack([whitened, np.ones(len(whitened))]))
+
+
+def evidence(arrays: dict[str, np.ndarray], embedding: np.ndarray) -> np.ndarray:
+    """The kinds of evidence (kinds, m, C) for each class, of which the logits are a weighted sum."""
+    whitened = embedding @ arrays["whitening"]
+    means = arrays["means"]
+    kinds = [embedding @ arrays["readout"] + arrays["shares"], whitened @ means.T - (means**2).sum(axis=1) / 2]
+    kinds.append(lift(whitened) @ lift(means).T)
+    if "atoms" in arrays:
+        codes = lasso(lift(whitened), arrays["atoms"], arrays["sparsity"].item())
+        kinds.append(np.add.reduceat(codes, arrays["first_atoms"], axis=1))
+    return np.stack(kinds)
+
+
+@dataclass(frozen=True)
+class Head:
+    """The fitted dictionary, classifier and calibration, as a flat dictionary of arrays."""
+
+    arrays: dict[str, np.ndarray]
+
+    def logits(self, embedding: np.ndarray) -> np.ndarray:
+        """Class scores (m, C) of an embedding (m, d)."""
+        parts = np.split(embedding, range(_ROWS_AT_ONCE, len(embedding), _ROWS_AT_ONCE))
+        return np.concatenate([np.tensordot(self.arrays["weights"], evidence(self.arrays, part), 1) for part in parts])
+
+    def probabilities(self, embedding: np.ndarray) -> np.ndarray:
+        """Calibrated probabilities (m, C)."""
+        return softmax(self.logits(embedding))
+
+    def plausible(self, probabilities: np.ndarray) -> np.ndarray:
+        """The conformal set (m, C) of each row. It always holds the most probable class."""
+        return probabilities >= np.minimum(self.arrays["threshold"], probabilities.max(axis=1, keepdims=True))
+
+    def novelty(self, embedding: np.ndarray) -> np.ndarray:
+        """The share (m,) of known works, held out, that look more familiar than this one."""
+        known = self.arrays["familiarity"]
+        return 1 - np.searchsorted(known, self.logits(embedding).max(axis=1), side="right") / len(known)
+
+    def similarity_space(self, embedding: np.ndarray) -> np.ndarray:
+        """Unit rows (m, e) whose cosine says how likely two works are to share a class."""
+        return unit_rows(self.probabilities(embedding)).astype(np.float32)

@@ -1,0 +1,34 @@
+"""The `keypoints` and `layout` tables of a config."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class KeypointsConfig(BaseModel):
+    """The recommender paper's search. `options` are the descriptor's keywords."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    descriptor: str = "surf"
+    channels: tuple[str, ...] = ("ycbcr.y",)
+    options: dict[str, Any] = {}
+    words: int = Field(1000, ge=1, le=20_000)
+    per_class: bool = True
+    palette: int = Field(24, ge=1, le=1024)
+    dominant: int = Field(8, ge=1)
+    color_weight: float = Field(0.2, ge=0, le=1)
+
+
+class LayoutConfig(BaseModel):
+    """The MATLAB example's search, with a vocabulary tree of `branches` ** `levels` words."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    descriptor: str = "layout"
+    channels: tuple[str, ...] = ()
+    options: dict[str, Any] = {}
+    levels: int = Field(1, ge=1)
+    branches: int = Field(5000, ge=1)
+    strongest: float = Field(0.8, gt=0, le=1)
+    metric: Literal["cosine", "l1"] = "cosine"

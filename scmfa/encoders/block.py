@@ -1,0 +1,126 @@
+"""A block: one descriptor on some channels, through one encoder. A preset is a list of them."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+import numpy as np
+
+from scmfa.encoders import reference
+from scmfa.encoders.base import Encoder, State, View
+from scmfa.errors import UserError
+from scmfa.features.picture import Picture, canonical_channel
+from scmfa.features.registry import Descriptor, find_descriptor
+
+ENCODERS = {
+    "fisher": "scmfa.encoders.fisher:Fisher",
+    "mean": "scmfa.encoders.mean:Mean",
+    "words": "scmfa.encoders.vocabulary:Words",
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    """The recipe for one vector of a picture.
+
+    The descriptor runs with ``options`` on each of ``channels``, and the results are joined side by side. With no
+    channels it gets the `Picture`. The encoder is built from ``encoding``. With ``mirror`` it pools the descriptors
+    of the picture and of its mirror image.
+    """
+
+    descriptor: str
+    channels: tuple[str, ...] = ()
+    encoder: str = "fisher"
+    options: dict[str, Any] = field(default_factory=dict)
+    encoding: dict[str, Any] = field(default_factory=dict)
+    mirror: bool = False
+    engine: Literal["native", "reference"] = "native"
+
+    def check(self) -> None:
+        """Raise `UserError` for an unknown descriptor, channel, encoder or keyword, or for a missing extra."""
+        if self.engine not in ("native", "reference"):
+            raise UserError(f"unknown engine {self.engine!r}: choose native or reference")
+        if self.engine == "reference":
+            reference.check_installed()
+        subject, *keywords = inspect.signature(find_descriptor(self.descriptor)).parameters.values()
+        _check_keywords(self.options, keywords, f"the descriptor {self.descriptor}")
+        if subject.name == "channel" and not self.channels:
+            raise UserError(f'the descriptor {self.descriptor} needs channels: give some, such as ["ycbcr.y"]')
+        if subject.name == "picture" and self.channels:
+            raise UserError(f"the descriptor {self.descriptor} reads the whole picture: remove its channels")
+        for name in self.channels:
+            canonical_channel(name)
+        self._encoder()
+
+    @property
+    def sample_size(self) -> int:
+        """How many descriptors `fit` wants in all, or 0 if there is nothing to fit."""
+        return self._encoder().sample_size
+
+    def sample(self, picture: Picture, count: int, seed: int) -> np.ndarray:
+        """At most ``count`` float32 rows of one picture for `fit`."""
+        rng = np.random.default_rng(seed)
+        return self._encoder().sample(self.view(picture, self.mirror and rng.random() < 0.5), count, rng)
+
+    def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None) -> State:
+        """The encoder's state, from the joined results of `sample`."""
+        if not len(samples):
+            # Pictures too small for any descriptor still get a vector of the right length: zeros.
+            samples, classes = np.zeros((1, samples.shape[1]), np.float32), None
+        return self._encoder().fit(samples, seed, classes)
+
+    def encoder_for(self, state: State) -> Callable[[Picture], np.ndarray]:
+        """A thread-safe function from a picture to its float32 (D,) vector."""
+        encode = self._encoder().encoder_for(state)
+        sides = (False, True) if self.mirror else (False,)
+        return lambda picture: encode([self.view(picture, mirrored) for mirrored in sides])
+
+    def view(self, picture: Picture, mirrored: bool = False) -> View:
+        """The descriptors of a picture or of its mirror image."""
+        describe = self._describer()
+        # The mirror image's grid starts half a step in, so that it also samples the picture more densely.
+        inset = int(self.options.get("step", 0)) // 2 if mirrored and self.channels else 0
+        if self.channels:
+            planes = [picture.channel(name) for name in self.channels]
+            planes = [plane[:, ::-1][inset:, inset:].copy() for plane in planes] if mirrored else planes
+            parts = [describe(plane, **self.options) for plane in planes]
+        else:
+            parts = [describe(picture.mirrored if mirrored else picture, **self.options)]
+        positions, descriptors, *strengths = parts[0]
+        if len(parts) > 1:
+            if any(not np.array_equal(part[0], positions) for part in parts[1:]):
+                raise UserError(
+                    f"{self.descriptor} finds other points in each channel: give each channel its own block"
+                )
+            descriptors = np.hstack([part[1] for part in parts])
+        size = np.array(picture.rgb.shape[1::-1], np.float32)
+        shares = (np.asarray(positions, np.float32) + (inset + 0.5)) / size - 0.5
+        return View(shares, np.asarray(descriptors, np.float32), *strengths)
+
+    def _describer(self) -> Descriptor:
+        native = find_descriptor(self.descriptor)
+        return reference.DESCRIPTORS.get(self.descriptor, native) if self.engine == "reference" else native
+
+    def _encoder(self) -> Encoder:
+        if self.encoder not in ENCODERS:
+            raise UserError(f"unknown encoder {self.encoder!r}: choose from {', '.join(ENCODERS)}")
+        replaced = self.engine == "reference" and self.encoder == "fisher"
+        kind = reference.ReferenceFisher if replaced else resolve_name(ENCODERS[self.encoder])
+        _check_keywords(self.encoding, list(inspect.signature(kind).parameters.values()), f"the encoder {self.encoder}")
+        return kind(**self.encoding)
+
+
+def _check_keywords(given: dict[str, Any], parameters: list[inspect.Parameter], owner: str) -> None:
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return
+    defaults = {parameter.name: parameter.default for parameter in parameters}
+    for name, value in given.items():
+        if name not in defaults:
+            raise UserError(f"{owner} has no option {name!r}: it takes {', '.join(defaults) or 'none'}")
+        if isinstance(defaults[name], int | float) and not isinstance(value, int | float | np.number | None):
+            raise UserError(f"{owner} needs a value like {defaults[name]!r} for {name}, not {value!r}")
+    for name, default in defaults.items():
+        if default is inspect.Parameter.empty and name not in given:
+            raise UserError(f"{owner} needs the option {name!r}: add it")

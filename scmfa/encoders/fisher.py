@@ -1,0 +1,109 @@
+"""Improved Fisher vectors (Perronnin et al. 2010), and the block encoder built on them.
+
+With posteriors q and residuals z = (x - μ) / σ of N descriptors, component k of weight w contributes
+
+    u = Σ q z / (N √w)        v = Σ q (z² - 1) / (N √(2 w))
+
+and the vector is every u followed by every v, under a signed square root, at unit length.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scmfa.encoders.base import State, View
+from scmfa.encoders.mixture import Mixture, fit_mixture
+from scmfa.encoders.posteriors import Posteriors, Statistics
+from scmfa.errors import UserError
+
+_f = np.float32
+
+
+def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """The improved Fisher vector of (n, d) descriptors under a diagonal mixture of shapes (K,), (K, d) and (K, d).
+
+    The result is float32 (2 K d,) in VLFeat's layout: every component's mean term, then every variance term. It has
+    unit length, or is zero where there are no descriptors.
+    """
+    descriptors, weights, means, variances = (np.asarray(a, _f) for a in (descriptors, weights, means, variances))
+    if means.ndim != 2 or not means.size or variances.shape != means.shape or weights.shape != means.shape[:1]:
+        raise UserError(
+            "weights, means and variances must have shapes (K,), (K, d) and (K, d), "
+            f"not {weights.shape}, {means.shape} and {variances.shape}"
+        )
+    if descriptors.shape[1:] != means.shape[1:]:
+        raise UserError(f"descriptors must have shape (n, {means.shape[1]}) like the means, not {descriptors.shape}")
+    if not all(np.isfinite(array).all() for array in (descriptors, weights, means, variances)):
+        raise UserError("the descriptors or the mixture hold NaN or infinite values: remove them first")
+    if variances.min() <= 0 or weights.min() < 0 or not weights.any():
+        raise UserError("variances must be positive, and weights non-negative and not all zero")
+    statistics = Posteriors(weights, means, variances, cutoff=1e-3).statistics(descriptors)
+    return normalized(gradients(statistics, weights))
+
+
+def gradients(statistics: Statistics, weights: np.ndarray) -> np.ndarray:
+    """u and v up to their common factor 1 / N, as float32 (2, K, d)."""
+    # As in VLFeat, a component with next to no weight contributes nothing, rather than being divided by it.
+    scale = np.where(weights < 1e-6, 0, np.maximum(weights, 1e-6) ** -0.5)[:, None]
+    out = np.empty((2, *statistics.first.shape), _f)
+    out[0], out[1] = statistics.first * scale, (statistics.second - statistics.mass[:, None]) * (scale * 0.5**0.5)
+    return out
+
+
+def normalized(terms: np.ndarray) -> np.ndarray:
+    """Flatten, take the signed square root and scale to unit length."""
+    sizes = np.abs(terms)
+    return np.copysign(np.sqrt(sizes / max(sizes.sum(), _f(1e-30))), terms).ravel()
+
+
+@dataclass(frozen=True)
+class Fisher:
+    """PCA, positions, a mixture and its Fisher vector."""
+
+    components: int = 256
+    dimensions: int = 64
+    spatial: bool = True
+
+    def __post_init__(self) -> None:
+        for name, least in (("components", 1), ("dimensions", 1 + 2 * bool(self.spatial))):
+            value = getattr(self, name)
+            if not isinstance(value, int | np.integer) or value < least:
+                raise UserError(f"{name} must be a whole number, {least} or more, not {value!r}")
+
+    @property
+    def sample_size(self) -> int:
+        return 300 * self.components
+
+    def sample(self, view: View, count: int, rng: np.random.Generator) -> np.ndarray:
+        return np.hstack(view.pick(count, rng)[:2])
+
+    def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None) -> State:
+        positions, descriptors = samples[:, :2], samples[:, 2:]
+        centre = descriptors.mean(axis=0, dtype=np.float64)
+        centred = descriptors[:: len(descriptors) // 30_000 + 1] - centre
+        energies, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+        axes = axes[:, ::-1][:, : self.dimensions - 2 * self.spatial] / np.sqrt(max(energies.sum(), 1e-8))
+        axes = np.pad(axes, ((0, 0), (2 * self.spatial, 0)))
+        state = {"axes": np.ascontiguousarray(axes, _f), "origin": (centre @ axes).astype(_f)}
+        points = self._project(state, positions, descriptors)
+        return state | fit_mixture(points, self.components, seed)._asdict()
+
+    def _project(self, state: State, positions: np.ndarray, descriptors: np.ndarray) -> np.ndarray:
+        points = descriptors @ state["axes"]
+        points -= state["origin"]
+        if self.spatial:
+            points[:, :2] = positions * 0.5
+        return points
+
+    def encoder_for(self, state: State) -> Callable[[Sequence[View]], np.ndarray]:
+        mixture = Mixture(*(state[name] for name in Mixture._fields))
+        posteriors = Posteriors(*mixture)
+
+        def encode(views: Sequence[View]) -> np.ndarray:
+            terms = [
+                gradients(posteriors.statistics(self._project(state, *view[:2])), mixture.weights) for view in views
+            ]
+            return normalized(sum(terms[1:], terms[0]))
+
+        return encode

@@ -1,0 +1,38 @@
+"""The descriptors that a preset can name.
+
+A descriptor is ``f(channel, **options) -> (positions, descriptors)``, optionally with ``strengths`` as a third item:
+a float32 (h, w) channel in [0, 1] gives (n, 2) pixel positions as x, y and (n, d) float32 descriptors. A descriptor
+whose first parameter is called ``picture`` takes the whole `Picture` instead, and its block lists no channels.
+"""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from scmfa.errors import UserError
+
+Descriptor = Callable[..., Any]
+
+DESCRIPTORS: dict[str, str | Descriptor] = {
+    "sift": "scmfa.features.sift:dense_sift",
+    "daisy": "scmfa.features.daisy:daisy",
+    "weber_sift": "scmfa.features.weber:weber_sift",
+    "color_statistics": "scmfa.features.color_statistics:color_statistics",
+    "surf": "scmfa.features.surf:surf",
+    "layout": "scmfa.features.layout:color_layout",
+    "pixels": "scmfa.features.layout:pixel_colors",
+    "backbone": "scmfa.features.backbone:backbone",
+}
+
+
+def register_descriptor(name: str, function: str | Descriptor) -> None:
+    """Make a function, or its "module:function" address, available to presets under ``name``."""
+    DESCRIPTORS[name] = function
+
+
+def find_descriptor(name: str) -> Descriptor:
+    """The descriptor registered under ``name``, imported on first use."""
+    if name not in DESCRIPTORS:
+        raise UserError(f"unknown descriptor {name!r}: choose from {', '.join(DESCRIPTORS)}")
+    entry = DESCRIPTORS[name]
+    return resolve_name(entry) if isinstance(entry, str) else entry

@@ -1,0 +1,27 @@
+"""How good a ranking is."""
+
+import numpy as np
+
+
+def average_precision(relevant: np.ndarray, expected: int | None = None) -> float:
+    """The mean of the precisions at each hit of a ranking, bool (n,), over `expected` hits: by default those in it."""
+    ranks = np.flatnonzero(relevant) + 1
+    return float((np.arange(1, len(ranks) + 1) / ranks).sum() / max(len(ranks) if expected is None else expected, 1))
+
+
+def relevance(query: np.ndarray, ranked: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
+    """Which of the ranked works' labels (n, L) match a query's (L,): by each label, and by both and either of them.
+
+    A negative label is a missing one. A criterion is left out if the query lacks a label that it needs.
+    """
+    same = ranked == query
+    criteria = {name: same[:, column] for column, name in enumerate(names) if query[column] >= 0}
+    if len(criteria) == len(names) > 1:
+        criteria |= {"both": same.all(axis=1), "either": same.any(axis=1)}
+    return criteria
+
+
+def ranking_scores(relevant: np.ndarray) -> dict[str, float]:
+    """One query's precision at 1, 4 and 5 and its average precision, from its whole ranking, bool (n,)."""
+    precisions = {f"precision_at_{rank}": float(relevant[:rank].mean()) for rank in (1, 4, 5)}
+    return precisions | {"mean_average_precision": average_precision(relevant)}

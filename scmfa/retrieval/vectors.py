@@ -1,0 +1,80 @@
+"""Search by cosine. A large index scans a four-bit sketch of every vector, then scores a shortlist exactly.
+
+The sketch needs no training and skips no work, so a filter leaves its recall as it is.
+"""
+
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from scmfa.retrieval.ranking import best
+
+SKETCH_FROM = 10_000  # fewer vectors are scored exactly in under a millisecond
+SHORTLIST = 300
+STEP = 0.335  # in deviations: the 16 equal steps that suit a normal variable best (Max 1960)
+TILE = 256  # works scanned together, few enough that the sketch is read almost in order
+
+
+@njit(cache=True, nogil=True)
+def _scan(sketch, query, sums):  # type: ignore[no-untyped-def]
+    """Add the products of query (r, 2) with sketch's bytes (tiles, r, TILE) and high halves to sums, modulo 2**16."""
+    for tile in range(len(sketch)):
+        total = sums[tile]
+        for row in range(0, sketch.shape[1], 2):
+            first, second = sketch[tile, row], sketch[tile, row + 1]
+            a, b, c, d = query[row, 0], query[row, 1], query[row + 1, 0], query[row + 1, 1]
+            for i in range(len(total)):
+                total[i] += a * first[i] + b * (first[i] >> 4) + c * second[i] + d * (second[i] >> 4)
+
+
+def _sketch(vectors: np.ndarray) -> dict[str, np.ndarray]:
+    count, width = vectors.shape
+    padded = width + -width % 4
+    # A random rotation spreads each vector evenly over the axes, so that one step size suits them all.
+    rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((padded, padded)))[0][:width].astype(np.float32)
+    mean = vectors.mean(axis=0)
+    step = STEP * np.sqrt(max(1 - mean @ mean, 1e-6) / padded)
+    sketch = np.zeros((-(-count // TILE), padded // 2, TILE), np.uint8)
+    longest = 1.0
+    for tile, start in zip(sketch, range(0, count, TILE), strict=True):
+        levels = np.clip(np.floor((vectors[start : start + TILE] - mean) @ rotation / step), -8, 7)
+        longest = max(longest, np.linalg.norm(levels, axis=1).max())
+        halves = (levels + 8).astype(np.uint8).T
+        tile[:, : len(levels)] = halves[0::2] | halves[1::2] << 4
+    # By Cauchy-Schwarz a unit query at this scale, once rounded, keeps every final sum within 16 bits.
+    return {"sketch": sketch, "rotation": rotation * np.float32(32767 / longest - np.sqrt(padded) / 2)}
+
+
+class Vectors:
+    """Unit vectors (n, d), one a work."""
+
+    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+        self.arrays = arrays
+
+    @classmethod
+    def build(cls, rows: np.ndarray) -> Self:
+        vectors = np.ascontiguousarray(rows, np.float32)
+        return cls({"vectors": vectors} | (_sketch(vectors) if len(vectors) >= SKETCH_FROM else {}))
+
+    def rows(self) -> np.ndarray:
+        return self.arrays["vectors"]
+
+    def search(
+        self, queries: np.ndarray, weights: np.ndarray, allowed: np.ndarray, top: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The `top` rows among the `allowed` (n,) by the weighted sum of their cosines with queries (q, d)."""
+        query = (weights @ queries).astype(np.float32)
+        if "sketch" not in self.arrays or top * 20 > len(allowed):
+            return best(self.rows() @ query, allowed, top)
+        rows = np.sort(best(self._estimate(query)[: len(allowed)], allowed, SHORTLIST + 4 * top)[0])
+        found, scores = best(self.rows()[rows] @ query, allowed[rows], top)
+        return rows[found], scores
+
+    def _estimate(self, query: np.ndarray) -> np.ndarray:
+        sketch = self.arrays["sketch"]
+        levels = np.rint(query @ self.arrays["rotation"] / (np.linalg.norm(query) + 1e-12)).astype(np.int16)
+        sums = np.full((len(sketch), sketch.shape[2]), np.int64(-8 * levels.sum()).astype(np.int16))
+        levels[1::2] -= 16 * levels[0::2]  # a byte is its low half plus 16 times its high half, so none is masked
+        _scan(sketch, levels.reshape(sketch.shape[1] // 2, 4).reshape(-1, 2), sums)
+        return sums.ravel().astype(np.int32)

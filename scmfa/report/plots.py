@@ -1,7 +1,8 @@
 """The confusion-matrix plot, and the look that every plot shares."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,19 @@ def new_figure(width: float, height: float) -> Figure:
     return figure
 
 
+@contextmanager
+def quiet_glyphs() -> Iterator[None]:
+    """A character that the font lacks, such as an emoji in a label, is drawn as a box without a warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
 def save_figure(figure: Figure, path: Path) -> None:
     """Write the figure in the format that the suffix names."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(path)
+    with quiet_glyphs():
+        figure.savefig(path, dpi=figure.dpi)
 
 
 def short(name: str, limit: int = 28) -> str:

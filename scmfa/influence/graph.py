@@ -1,0 +1,111 @@
+"""The influence graph: classes whose mean vectors correlate, linked and clustered (section 5.5)."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from scmfa.influence.correlation import ClassMeans
+
+_YEAR = re.compile(r"(?<!\d)\d{3,4}(?!\d)")
+
+
+class Link(NamedTuple):
+    """Two classes that resemble each other. If `dated`, `source` is the earlier."""
+
+    source: int
+    target: int
+    dated: bool
+    correlation: float
+    resampled: np.ndarray
+    works: list[tuple[int, int]]
+
+    def stability(self, threshold: float) -> float:
+        """The share of bootstrap samples in which the link passes the threshold."""
+        return float(np.mean(self.resampled >= threshold))
+
+
+class Resemblance:
+    """The classes of one label column: `names` (C,), `sizes` (C,), median `years` (C,) or NaN, `correlations` (C, C).
+
+    vectors (n, d); labels (n,), None where a work has none; groups int (n,), equal for copies; dates (n,) as
+    catalogues write them ("c. 1650", "1650-55").
+    """
+
+    def __init__(
+        self, vectors: np.ndarray, labels: Sequence[str | None], groups: np.ndarray, dates: Sequence[str | None] = ()
+    ) -> None:
+        self.names, codes = number_labels(labels)
+        self.sizes = np.bincount(codes[codes >= 0])
+        self.years = _median_years(dates, codes, len(self.names))
+        self.classes = ClassMeans(vectors, codes, groups)
+        self.correlations = self.classes.correlations()
+
+    def ranked_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every pair of classes (P, 2) and its correlation (P,), the strongest first."""
+        pairs = np.column_stack(np.triu_indices(len(self.names), 1))
+        strengths = self.correlations[pairs[:, 0], pairs[:, 1]].astype(np.float64)
+        order = np.argsort(-strengths, kind="stable")
+        return pairs[order], strengths[order]
+
+    def links(self, threshold: float, examples: int = 1) -> list[Link]:
+        """The pairs that reach the threshold, the strongest first, each with up to `examples` pairs of works."""
+        pairs, strengths = self.ranked_pairs()
+        pairs = pairs[strengths >= threshold]
+        links = []
+        for (a, b), strength, resampled in zip(pairs.tolist(), strengths, self.classes.resampled(pairs), strict=False):
+            if self.years[b] < self.years[a]:
+                a, b = b, a
+            dated = bool(self.years[a] < self.years[b])
+            links.append(Link(a, b, dated, float(strength), resampled, self.classes.closest_works(a, b, examples)))
+        return links
+
+    def graph(self, threshold: float, files: Sequence[str]) -> nx.Graph:
+        """Every class as a node and every link as an edge: a DiGraph if any work is dated. `files` names the works."""
+        graph = (nx.DiGraph if np.isfinite(self.years).any() else nx.Graph)(threshold=float(threshold))
+        for name, size, year in zip(self.names, self.sizes.tolist(), self.years.tolist(), strict=True):
+            graph.add_node(name, works=size, **({"year": round(year)} if np.isfinite(year) else {}))
+        for link in self.links(threshold):
+            source_work, target_work = (files[work] for work in link.works[0]) if link.works else ("", "")
+            graph.add_edge(
+                self.names[link.source],
+                self.names[link.target],
+                correlation=link.correlation,
+                stability=link.stability(threshold),
+                dated=link.dated,
+                source_work=source_work,
+                target_work=target_work,
+            )
+        for number, members in enumerate(clusters_of(graph), 1):
+            nx.set_node_attributes(graph, dict.fromkeys(members, number), "cluster")
+        return graph
+
+    def seriation(self) -> list[int]:
+        """The classes in an order that keeps alike ones together."""
+        distances = squareform(1 - self.correlations.astype(np.float64), checks=False)
+        return hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=True)).tolist()
+
+
+def clusters_of(graph: nx.Graph) -> list[list[str]]:
+    """The connected groups of two or more, the largest first."""
+    groups = (sorted(group) for group in nx.connected_components(graph.to_undirected(as_view=True)))
+    return sorted((group for group in groups if len(group) > 1), key=lambda group: (-len(group), group))
+
+
+def number_labels(labels: Sequence[str | None]) -> tuple[list[str], np.ndarray]:
+    """The sorted names, and each work's place among them (n,), or -1."""
+    names = sorted({label for label in labels if label is not None})
+    places: dict[str | None, int] = {name: place for place, name in enumerate(names)}
+    return names, np.array([places.get(label, -1) for label in labels], np.int64)
+
+
+def _median_years(dates: Sequence[str | None], codes: np.ndarray, count: int) -> np.ndarray:
+    years: list[list[int]] = [[] for _ in range(count)]
+    for date, code in zip(dates, codes, strict=False):
+        if code >= 0 and (found := _YEAR.search(date or "")):
+            years[code].append(int(found[0]))
+    return np.array([np.median(known) if known else np.nan for known in years])

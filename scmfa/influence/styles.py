@@ -1,0 +1,34 @@
+"""Styles grouped by k-means and placed on their first two principal components (section 5.6)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class StylePlane:
+    """`names` (S,), their `cluster` (S,) from 0, the largest first, `points` (S, 2), and each axis's variance share."""
+
+    names: list[str]
+    cluster: np.ndarray
+    points: np.ndarray
+    explained: np.ndarray
+
+    @property
+    def clusters(self) -> list[list[str]]:
+        return [[self.names[i] for i in np.flatnonzero(self.cluster == c)] for c in range(self.cluster.max() + 1)]
+
+
+def style_plane(names: list[str], means: np.ndarray, clusters: int) -> StylePlane:
+    """Cluster mean vectors (S, d), S >= 2, into `clusters` groups, or as many as there are distinct means."""
+    from sklearn.cluster import KMeans  # A second to import, which a collection without styles need not pay.
+
+    centred = means.astype(np.float64) - means.mean(axis=0)
+    found = KMeans(min(clusters, len(np.unique(centred, axis=0))), n_init=50, random_state=0).fit_predict(centred)
+    _, first, found, sizes = np.unique(found, return_index=True, return_inverse=True, return_counts=True)
+    cluster = np.argsort(np.lexsort((first, -sizes)))[found]
+
+    left, spread, _ = np.linalg.svd(np.pad(centred, ((0, 0), (0, 1))), full_matrices=False)  # Padded for d = 1.
+    points = left[:, :2] * spread[:2]
+    points *= np.where(points[0] > 0, -1, 1)  # An axis has no sign of its own: fix one, so that plots repeat.
+    return StylePlane(names, cluster, points, spread[:2] ** 2 / max(np.sum(spread**2), 1e-30))

@@ -58,7 +58,7 @@ def graph_figure(graph: nx.Graph, title: str, caption: str) -> Figure:
     return figure
 
 
-def styles_figure(plane: StylePlane, title: str) -> Figure:
+def styles_figure(plane: StylePlane) -> Figure:
     """The styles on their first two principal components, at one scale, coloured by cluster."""
     figure = new_figure(1, 1)
     sizes = _name_sizes(figure, plane.names)
@@ -71,7 +71,7 @@ def styles_figure(plane: StylePlane, title: str) -> Figure:
         "Across: first principal component ({:.0%} of the variance). Up: second ({:.0%}). Colour: k-means cluster."
     )
     width, height = np.maximum(high, points.max(axis=0) + _MARGIN) - low
-    axes = _page(figure, width, height, title, caption.format(*plane.explained))
+    axes = _page(figure, width, height, "Styles, by their mean look", caption.format(*plane.explained))
     shift = np.array([(axes.get_xlim()[1] - 2 * _MARGIN - width) / 2, 0])
     axes.set(xlim=np.add(axes.get_xlim(), low[0] - shift[0]), ylim=np.add(axes.get_ylim(), low[1]))
 

@@ -48,5 +48,5 @@ def test_no_names_overlap_in_the_graph(parts, tmp_path):
 def test_no_names_overlap_among_crowded_styles(count, tmp_path):
     means = np.random.default_rng(0).normal(size=(count, 5))
     means[0] *= 100
-    figure = styles_figure(style_plane(names(count), means, 3), "Title")
+    figure = styles_figure(style_plane(names(count), means, 3))
     assert_names_are_apart_and_inside(figure, count, tmp_path / "plot.png")

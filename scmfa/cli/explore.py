@@ -1,0 +1,80 @@
+"""The `influence` and `report` commands."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from scmfa.cli import options as o
+from scmfa.cli.terminal import print_json, print_skipped, print_table, say
+
+if TYPE_CHECKING:
+    from scmfa.workflow.influence import Influence
+
+_EDGES_LISTED = 10
+
+
+def influence(
+    data: o.Data = None,
+    threshold: Annotated[float, Option(help="The least correlation that links two painters.")] = 0.7,
+    clusters: Annotated[int, Option(help="How many clusters the styles form.")] = 3,
+    task: Annotated[str | None, Option(help="The label column to draw the graph of. Default: artist.")] = None,
+    images: o.Images = None,
+    file_column: o.FileColumn = None,
+    artist_column: o.ArtistColumn = None,
+    workspace: o.WorkspacePath = None,
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Find which painters and which styles look alike, and write plots, GraphML and CSV."""
+    from scmfa.report.influence_files import write_influence
+    from scmfa.workflow.influence import influence
+
+    place = o.open_workspace(workspace, jobs, device, scheduler)
+    collection = o.open_collection(place, data, images, file_column, artist_column)
+    found = influence(place, collection, threshold=threshold, clusters=clusters, task=task)
+    folder = write_influence(place, found)
+    if json:
+        print_json(found.summary() | {"folder": str(folder)})
+    else:
+        print_influence(found)
+        say(f"Plots and tables: {folder}")
+    print_skipped(found.skipped)
+
+
+def report(
+    data: o.Data = None,
+    images: o.Images = None,
+    file_column: o.FileColumn = None,
+    artist_column: o.ArtistColumn = None,
+    workspace: o.WorkspacePath = None,
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Write a site to explore the collection, which opens from disk and can be sent to a colleague."""
+    from scmfa.report.site import write_report
+
+    place = o.open_workspace(workspace, jobs, device, scheduler)
+    written = write_report(place, o.open_collection(place, data, images, file_column, artist_column))
+    if json:
+        print_json({"report": str(written.page), "images": written.images, "skipped": written.skipped})
+    else:
+        say(f"The report covers {written.images:,} works. To share it, send its whole folder.", f"Open {written.page}")
+    print_skipped(written.skipped)
+
+
+def print_influence(found: "Influence") -> None:
+    say(found.headline(), *(f"  {number}. {', '.join(names)}" for number, names in enumerate(found.clusters, 1)))
+    if found.edges:
+        say("The strongest links, with the share of bootstrap samples that keep each:")
+        print_table(
+            (f"{edge['correlation']:.2f}", f"{edge['stability']:4.0%}", f"{a} {'->' if edge['dated'] else '--'} {b}")
+            for a, b, edge in found.edges[:_EDGES_LISTED]
+        )
+        say("Correlation is resemblance, and no proof of influence.")
+    if found.styles:
+        say("Clusters of styles:")
+        say(*(f"  {number}. {', '.join(names)}" for number, names in enumerate(found.styles.clusters, 1)))

@@ -1,0 +1,72 @@
+"""What `scmfa influence` writes: plots, GraphML and CSV."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from scmfa.influence.graph import Resemblance
+from scmfa.influence.styles import StylePlane
+from scmfa.report.folder import replacing
+from scmfa.report.influence_plots import graph_figure, styles_figure
+from scmfa.report.plots import save_figure
+from scmfa.workflow.influence import Influence
+from scmfa.workflow.workspace import Workspace
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_EDGE_COLUMNS = ("correlation", "stability", "dated", "source_work", "target_work")
+_NODE_COLUMNS = ("cluster", "works", "year")
+
+
+def write_influence(workspace: Workspace, found: Influence) -> Path:
+    """Write the workspace's influence folder, and return it."""
+    target = workspace.path / "influence"
+    with workspace.writing(), replacing(target) as folder:
+        if found.resemblance:
+            _write_graph(folder, found, found.resemblance)
+        if found.styles:
+            _write_styles(folder, found.styles)
+    return target
+
+
+def _write_graph(folder: Path, found: Influence, classes: Resemblance) -> None:
+    graph = found.graph
+    title = f"Resemblance by {found.column}, at a correlation of {graph.graph['threshold']:g} or more"
+    caption = (
+        f"{sum(map(len, found.clusters))} of {len(graph)} are linked. A wider line is a higher correlation. "
+        "A dashed one holds in under half of the bootstrap samples."
+        + " Arrows run from earlier to later."
+        * graph.is_directed()
+    )
+    save_figure(graph_figure(graph, title, caption if found.edges else found.headline()), folder / "graph.png")
+    escaped = nx.relabel_nodes(graph, lambda name: _NOT_IN_XML.sub(lambda char: ascii(char[0])[1:-1], name))
+    nx.write_graphml(escaped, folder / "graph.graphml", named_key_ids=True)
+
+    edges = ([a, b, *(edge[key] for key in _EDGE_COLUMNS)] for a, b, edge in found.edges)
+    _write_csv(folder / "edges.csv", ["source", "target", *_EDGE_COLUMNS], edges)
+    nodes = ([name, *map(node.get, _NODE_COLUMNS)] for name, node in graph.nodes(data=True))
+    _write_csv(folder / "nodes.csv", ["name", *_NODE_COLUMNS], nodes)
+    matrix = ([name, *row.tolist()] for name, row in zip(classes.names, classes.correlations, strict=True))
+    _write_csv(folder / "correlations.csv", ["name", *classes.names], matrix)
+
+
+def _write_styles(folder: Path, plane: StylePlane) -> None:
+    save_figure(styles_figure(plane), folder / "styles.png")
+    rows = zip(plane.names, (plane.cluster + 1).tolist(), *plane.points.T.tolist(), strict=True)
+    _write_csv(folder / "styles.csv", ["style", "cluster", "component_1", "component_2"], rows)
+
+
+def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return round(value, 4) if isinstance(value, float) else value

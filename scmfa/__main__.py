@@ -1,0 +1,3 @@
+from scmfa.cli.main import main
+
+main()

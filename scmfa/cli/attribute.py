@@ -1,0 +1,109 @@
+"""The `predict` and `audit` commands."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from scmfa.cli import options as o
+from scmfa.cli.terminal import print_json, print_skipped, print_table, say
+from scmfa.errors import UserError
+
+if TYPE_CHECKING:
+    from scmfa.workflow.audit import Audit
+
+_PLAUSIBLE_LISTED = 8
+
+
+def predict(
+    images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Image files, or folders of them.")],
+    task: o.Tasks = None,
+    top: Annotated[int, Option(min=1, help="How many candidates to list.")] = 5,
+    explain: Annotated[
+        Path | None, Option(metavar="DIR", help="Write a heat map and the nearest known works for each image here.")
+    ] = None,
+    workspace: o.WorkspacePath = None,
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Say who painted each image, or in which style, and how sure that is."""
+    from scmfa.workflow.predict import predict
+    from scmfa.workflow.tasks import trained_models
+
+    place = o.open_workspace(workspace, jobs, device, scheduler)
+    models = trained_models(place, task)
+    if not models:
+        raise UserError(f"{place.path} has no model. Run: scmfa train DATA --task artist")
+    results = predict(models, images, place.runner, top=top)
+    if explain:
+        from scmfa.report.heatmap import write_explanations
+
+        results = write_explanations(place, models, results, explain)
+    if json:
+        print_json(results)
+    else:
+        print_predictions(results)
+
+
+def audit(
+    data: o.Data = None,
+    task: o.Tasks = None,
+    images: o.Images = None,
+    file_column: o.FileColumn = None,
+    artist_column: o.ArtistColumn = None,
+    workspace: o.WorkspacePath = None,
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+    scheduler: o.Scheduler = None,
+) -> None:
+    """List duplicates, and works whose label the model doubts."""
+    from scmfa.workflow.audit import audit
+
+    place = o.open_workspace(workspace, jobs, device, scheduler)
+    found = audit(place, o.open_collection(place, data, images, file_column, artist_column), task)
+    if json:
+        print_json(asdict(found))
+    else:
+        print_audit(found)
+    print_skipped(found.skipped)
+
+
+def print_predictions(results: list[dict[str, Any]]) -> None:
+    for result in results:
+        task, plausible = result["task"], result["plausible"]
+        say(f"{result['file']}: {task} is {result['label']} ({result['probability']:.0%})")
+        if result["verdict"] == "foreign":
+            say("  This is not like the collection at all, so do not rely on the answer.")
+        elif result["verdict"] == "novel":
+            what = "by none of the known painters" if task == "artist" else f"of no known {task}"
+            say(f"  This is probably {what}: {result['novelty']:.0%} of known works look more familiar.")
+        if result["held_out"]:
+            say("  The model learned from this picture, so this is its answer with the picture held out.")
+        print_table(((f"{each['probability']:6.1%}", each["label"]) for each in result["candidates"]), indent=4)
+        more = f", and {len(plausible) - _PLAUSIBLE_LISTED} more" if len(plausible) > _PLAUSIBLE_LISTED else ""
+        say(f"  Plausible: {', '.join(plausible[:_PLAUSIBLE_LISTED])}{more}")
+        if "explanation" in result:
+            say("  Nearest known works:")
+            print_table(((f"{w['score']:.2f}", w["label"], w["file"]) for w in result["nearest"]), indent=4)
+            say(f"  Heat map: {result['explanation']}")
+
+
+def print_audit(found: "Audit") -> None:
+    say(f"Sets of files that show the same picture: {len(found.duplicates):,}")
+    say(*(f"  {' = '.join(group)}" for group in found.duplicates))
+    if not found.tasks:
+        say("No model is trained for these labels, so none was checked. Run scmfa train first.")
+        return
+    say(f"Doubted labels, each judged with the work held out of training: {len(found.doubtful):,}")
+    print_table(
+        (
+            d["file"],
+            f"{d['task']}: {d['label']} ({d['label_probability']:.1%})",
+            f"{d['suggested']}? ({d['probability']:.0%})",
+        )
+        for d in found.doubtful
+    )

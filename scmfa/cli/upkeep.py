@@ -1,0 +1,25 @@
+"""The `cache` command."""
+
+from typing import Annotated
+
+from typer import Option
+
+from scmfa.cli import options as o
+from scmfa.cli.terminal import print_json, say
+
+
+def cache(
+    clear: Annotated[bool, Option("--clear", help="Delete the cache. Models and indexes stay.")] = False,
+    workspace: o.WorkspacePath = None,
+    json: o.Json = False,
+) -> None:
+    """Show how much disk the feature cache takes, or clear it."""
+    place = o.open_workspace(workspace)
+    freed = place.clear_cache() if clear else 0
+    usage = place.cache_usage()
+    if json:
+        print_json(usage | {"freed": freed})
+    elif clear:
+        say(f"Freed {freed / 1e6:,.1f} MB. Models and indexes are untouched.")
+    else:
+        say(f"{usage['path']}: {usage['bytes'] / 1e6:,.1f} MB, of which {usage['spare'] / 1e6:,.1f} MB is not in use.")

@@ -1,0 +1,42 @@
+"""Fusing blocks: normalising each, reducing groups of them by PCA, and storing them compactly."""
+
+import numpy as np
+
+_RANK_TOLERANCE = 1e-6  # of the largest eigenvalue: below it, a float32 Gram matrix holds only rounding
+_VARIANCE_FLOOR = 0.05  # of the mean variance: keeps a dimension that hardly moved in training from exploding later
+
+
+def normalisation(vectors: np.ndarray, standardize: bool) -> tuple[np.ndarray, np.ndarray]:
+    """A mean (D,) and a scale, (D,) or (1,), with which `(vectors - mean) * scale` has a total variance of one.
+
+    With `standardize`, every dimension has about the same share of it. `vectors` (n, D) is overwritten.
+    """
+    mean = vectors.mean(axis=0)
+    vectors -= mean
+    variances = np.einsum("ij,ij->j", vectors, vectors) / len(vectors)
+    if variances.sum() <= 1e-10 * (mean @ mean):
+        return mean, np.ones(1, np.float32)
+    scale = 1 / np.sqrt(variances + _VARIANCE_FLOOR * variances.mean()) if standardize else np.ones(1, np.float32)
+    return mean, (scale / np.sqrt((variances * scale**2).sum())).astype(np.float32)
+
+
+def reduce_gram(gram: np.ndarray, fitted: np.ndarray, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
+    """The Gram matrix (n, n) that the vectors behind `gram` have after a PCA fitted on the rows `fitted`.
+
+    Also returns B (len(fitted), p), which folds the PCA into a later projection: coefficients `a` on the reduced
+    vectors of the fitted rows give, up to an offset, what `B @ B.T @ a` gives on their full vectors.
+    """
+    across = gram[:, fitted] - gram[:, fitted].mean(axis=1, keepdims=True)
+    across -= across[fitted].mean(axis=0)
+    values, vectors = np.linalg.eigh(across[fitted])
+    keep = np.flatnonzero(values > _RANK_TOLERANCE * max(values[-1], 0))[-dimensions:]
+    gain = np.sqrt(len(fitted) / values[keep].sum()) if len(keep) else 1  # back to a total variance of one
+    basis = vectors[:, keep] * gain
+    reduced = across @ (basis / np.sqrt(values[keep]))
+    return reduced @ reduced.T, basis
+
+
+def quantise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """int8 codes, and a float32 step for each column, with `codes * steps` close to `values` (D,) or (D, d)."""
+    steps = np.maximum(np.abs(values).max(axis=0, keepdims=True) / 127, np.float32(1e-30)).astype(np.float32)
+    return np.rint(values / steps).astype(np.int8), steps

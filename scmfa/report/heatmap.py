@@ -1,0 +1,71 @@
+"""The picture that `predict --explain` writes: the work, the regions that support its label, and its nearest works."""
+
+import textwrap
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from scmfa.collection.decode import decode
+from scmfa.collection.text import printable
+from scmfa.errors import UserError
+from scmfa.workflow import store
+from scmfa.workflow.explain import support
+from scmfa.workflow.model import Model
+from scmfa.workflow.workspace import Workspace
+
+_SHOWN_SIZE = 600
+
+
+def write_explanations(
+    workspace: Workspace, models: list[Model], results: list[dict[str, Any]], folder: Path
+) -> list[dict[str, Any]]:
+    """Draw each of `predict`'s results into `folder`, and return them with the path under `explanation`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    by_task, known = {model.task: model for model in models}, _known_files(workspace)
+    explained = []
+    for result in results:
+        model, image = by_task[result["task"]], Path(result["file"])
+        heat = support(model, decode(image, model.space.features.size), result["label"], workspace.runner)
+        name = f"{store.file_stem(image.stem)[:40]}-{store.file_stem(model.task)}-{store.key_of(str(image))[:6]}.png"
+        _figure(decode(image, _SHOWN_SIZE), heat, result, known).savefig(folder / name, dpi=110)
+        explained.append(result | {"explanation": str(folder / name), "support": heat.tolist()})
+    return explained
+
+
+def _known_files(workspace: Workspace) -> dict[str, Path]:
+    """The collection's files by name. A model that came without its images shows their names alone."""
+    try:
+        collection = workspace.collection()
+    except UserError:
+        return {}
+    return dict(zip(collection.names, collection.paths, strict=True))
+
+
+def _figure(pixels: np.ndarray, heat: np.ndarray, result: dict[str, Any], known: dict[str, Path]) -> Figure:
+    figure = Figure(figsize=(11, 7.6), layout="constrained")
+    top, bottom = figure.subfigures(2, 1, height_ratios=(2, 1))
+    note = ", with this training work held out" if result["held_out"] else ""
+    figure.suptitle(_text(f"{result['label']} ({result['probability']:.0%}{note})", 90), size=15, parse_math=False)
+    work, regions = top.subplots(1, 2)
+    work.imshow(pixels)
+    work.set_title(_text(Path(result["file"]).name, 60), size=10, parse_math=False)
+    extent = (0, pixels.shape[1], pixels.shape[0], 0)
+    regions.imshow(pixels.mean(axis=2), cmap="gray", vmin=0, vmax=255, extent=extent)
+    reach = max(np.abs(heat).max(), 1e-9)
+    regions.imshow(heat, cmap="RdBu_r", vmin=-reach, vmax=reach, alpha=0.6, extent=extent, interpolation="bicubic")
+    regions.set_title("Red regions support this label, and blue ones speak against it", size=10)
+    bottom.suptitle("The nearest known works", size=11)
+    for axes, near in zip(bottom.subplots(1, len(result["nearest"]), squeeze=False)[0], result["nearest"], strict=True):
+        with suppress(KeyError, UserError):
+            axes.imshow(decode(known[near["file"]], _SHOWN_SIZE // 2))
+        axes.set_title(f"{_text(near['label'], 28)}\n{_text(Path(near['file']).name, 28)}", size=8, parse_math=False)
+    for axes in figure.get_axes():
+        axes.set_axis_off()
+    return figure
+
+
+def _text(text: str, width: int) -> str:
+    return "\n".join(textwrap.wrap(printable(text), width, max_lines=2, placeholder="..."))

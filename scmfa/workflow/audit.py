@@ -1,0 +1,71 @@
+"""The audit: files that show the same picture, and works whose label a model doubts."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scmfa.collection.collection import Collection
+from scmfa.workflow.config import Config
+from scmfa.workflow.model import Model
+from scmfa.workflow.tasks import trained_models
+from scmfa.workflow.works import Works, scan
+from scmfa.workflow.workspace import Workspace
+
+# A label is doubted when it is not plausible, and another is at least this probable and this many times more so.
+SUGGESTION_PROBABILITY = 0.5
+SUGGESTION_ODDS = 10
+
+
+@dataclass(frozen=True)
+class Audit:
+    duplicates: list[list[str]]
+    doubtful: list[dict[str, Any]]
+    tasks: list[str]
+    skipped: list[dict[str, str]]
+
+
+def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None = None) -> Audit:
+    with workspace.writing():
+        models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
+        sizes = [model.space.features.size for model in models] or [Config.preset().size]
+        scanned = {size: scan(workspace, collection, size) for size in dict.fromkeys(sizes)}
+        doubts = []
+        for model in models:
+            works = scanned[model.space.features.size]
+            rows = works.labelled(model.task, np.arange(len(works)))
+            doubts += doubtful(works, model, rows, model.answers(workspace, works, rows).probabilities)
+        works = scanned[sizes[0]]
+        return Audit(duplicates(works), doubts, [model.task for model in models], works.skipped())
+
+
+def duplicates(works: Works) -> list[list[str]]:
+    names = defaultdict(list)
+    for name, group in zip(works.collection.names, works.copies, strict=True):
+        names[group].append(name)
+    return [group for group in names.values() if len(group) > 1]
+
+
+def doubtful(works: Works, model: Model, rows: np.ndarray, probabilities: np.ndarray) -> list[dict[str, Any]]:
+    """The doubted works among `rows`, whose held-out `probabilities` are given, the most doubted first."""
+    numbers = {label: number for number, label in enumerate(model.classes)}
+    # With one training work, a class is absent from that work's held-out answer, which says nothing against it.
+    examples = np.bincount(model.known["labels"], minlength=len(numbers))
+    found = []
+    for row, chances, plausible in zip(rows, probabilities, model.head.plausible(probabilities), strict=True):
+        label, best = works.collection.labels[model.task][row], chances.argmax()
+        if label not in numbers or plausible[numbers[label]] or examples[numbers[label]] < 2:
+            continue
+        if chances[best] >= max(SUGGESTION_PROBABILITY, SUGGESTION_ODDS * chances[numbers[label]]):
+            found.append(
+                {
+                    "file": works.collection.names[row],
+                    "task": model.task,
+                    "label": label,
+                    "label_probability": float(chances[numbers[label]]),
+                    "suggested": model.classes[best],
+                    "probability": float(chances[best]),
+                }
+            )
+    return sorted(found, key=lambda doubt: doubt["label_probability"])

@@ -1,0 +1,169 @@
+"""Fitted blocks, and their vectors for a collection, each computed once and kept in the cache."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from scmfa.encoders.block import Block
+from scmfa.encoders.fisher import Fisher
+from scmfa.encoders.fusion import quantise
+from scmfa.errors import UserError
+from scmfa.features.picture import Picture
+from scmfa.workflow import store
+from scmfa.workflow.cache import Shelf
+from scmfa.workflow.works import VERSION, Source, Works
+from scmfa.workflow.workspace import Workspace
+
+log = logging.getLogger("scmfa")
+SAMPLE_IMAGES = 400  # that an encoder is fitted on
+_DISK_PAGE = 4096
+
+
+@dataclass
+class Features:
+    """Blocks with their fitted state. An entry is one block's vector for one image, as the cache holds it."""
+
+    size: int
+    blocks: list[Block]
+    states: list[store.Arrays]
+    device: str = "cpu"
+
+    @classmethod
+    def fit(
+        cls, workspace: Workspace, works: Works, blocks: Sequence[Block], seed: int, rows: np.ndarray
+    ) -> "Features":
+        """Fit each block, without labels, on a sample of the training part, and see that `rows` are encoded."""
+        sample = [works.sources[row] for row in works.sample(works.training, SAMPLE_IMAGES)]
+        size, digests = sample[0].size, [source.digest for source in sample]
+        shelf = workspace.cache.shelf(f"encoders-{store.key_of(VERSION, size, seed, digests)}")
+        names = [store.key_of(asdict(block)) for block in blocks]
+        states = [_unpack(shelf.get(name)) if b.sample_size else {} for name, b in zip(names, blocks, strict=True)]
+        missing = [number for number, state in enumerate(states) if state is None]
+        _check_disk(workspace, size, blocks, states, {works.digests[row] for row in rows})
+        pictures = list(workspace.runner.map(Source.pixels, sample if missing else [], "Sampling images"))
+
+        def fit_block(number: int) -> store.Arrays:
+            block = blocks[number]
+            count = -(-block.sample_size // len(pictures))
+            samples = [block.sample(Picture(rgb), count, seed + offset) for offset, rgb in enumerate(pictures)]
+            state = block.fit(np.concatenate(samples), seed)
+            shelf.put(names[number], store.pack(state))
+            return state
+
+        fitted = dict(zip(missing, workspace.runner.map(fit_block, missing, "Fitting encoders"), strict=True))
+        complete = [fitted[number] if state is None else state for number, state in enumerate(states)]
+        features = cls(size, list(blocks), complete, workspace.runner.device)
+        features.ensure(workspace, works, rows)
+        return features
+
+    @classmethod
+    def from_stored(cls, header: dict[str, Any], arrays: store.Arrays) -> "Features":
+        blocks = [Block(**(block | {"channels": tuple(block["channels"])})) for block in header["blocks"]]
+        return cls(header["size"], blocks, [store.unnest(str(number), arrays) for number in range(len(blocks))])
+
+    def stored(self) -> tuple[dict[str, Any], store.Arrays]:
+        arrays = {f"{n}/{name}": array for n, state in enumerate(self.states) for name, array in state.items()}
+        return {"size": self.size, "blocks": [asdict(block) for block in self.blocks]}, arrays
+
+    @cached_property
+    def shelf_names(self) -> list[str]:
+        return [_shelf_name(self.size, block, state) for block, state in zip(self.blocks, self.states, strict=True)]
+
+    def encode(self, pixels: np.ndarray, numbers: Sequence[int] | None = None) -> list[bytes]:
+        """The entries of one picture, for every block or for those in `numbers`."""
+        picture = Picture(pixels)
+        wanted = range(len(self.blocks)) if numbers is None else numbers
+        return [self._entry(number, self._encoders[number](picture)) for number in wanted]
+
+    def matrix(self, number: int, entries: Sequence[bytes | memoryview], columns: slice = slice(None)) -> np.ndarray:
+        """float32 (len(entries), D): the vectors in one block's entries, or some of their columns."""
+        kind = np.int8 if _is_compact(self.blocks[number]) else np.float32
+        vectors = np.empty((len(entries), len(np.frombuffer(entries[0], kind, offset=4)[columns])), np.float32)
+        for vector, entry in zip(vectors, entries, strict=True):
+            np.multiply(np.frombuffer(entry, kind, offset=4)[columns], np.frombuffer(entry, np.float32, 1), out=vector)
+        return vectors
+
+    def ensure(self, workspace: Workspace, works: Works, rows: np.ndarray) -> None:
+        """Encode whatever the cache lacks of these works."""
+        shelves = [workspace.cache.shelf(name) for name in self.shelf_names]
+        present = [shelf.names() for shelf in shelves]
+        sources = {works.digests[row]: works.sources[row] for row in rows}.values()
+        lacking = [(source, [n for n, names in enumerate(present) if source.digest not in names]) for source in sources]
+        jobs = [job for job in lacking if job[1]]
+        job = partial(_encode_source, self.on(workspace.runner.device))
+        for (source, numbers), entries in zip(jobs, workspace.runner.spread(job, jobs, "Encoding"), strict=True):
+            for number, entry in zip(numbers, entries, strict=True):
+                shelves[number].put(source.digest, entry)
+
+    def entries(self, workspace: Workspace, works: Works, number: int, rows: np.ndarray) -> list[bytes | memoryview]:
+        """One block's entries from the cache. A damaged one is computed again."""
+        shelf = workspace.cache.shelf(self.shelf_names[number])
+        return [shelf.get(works.digests[row]) or self._restore(shelf, number, works.sources[row]) for row in rows]
+
+    def on(self, device: str) -> "Features":
+        return self if device == self.device else replace(self, device=device)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_encoders"}
+
+    @cached_property
+    def _encoders(self) -> list[Callable[[Picture], np.ndarray]]:
+        # The device is no part of a block, since it belongs to the machine and not to the model or the cache.
+        placed = [
+            replace(block, options=block.options | {"device": self.device}) if block.descriptor == "backbone" else block
+            for block in self.blocks
+        ]
+        return [block.encoder_for(state) for block, state in zip(placed, self.states, strict=True)]
+
+    def _entry(self, number: int, vector: np.ndarray) -> bytes:
+        codes, step = quantise(vector) if _is_compact(self.blocks[number]) else (vector, np.ones(1, np.float32))
+        return step.tobytes() + codes.tobytes()
+
+    def _restore(self, shelf: Shelf, number: int, source: Source) -> bytes:
+        (entry,) = self.encode(source.pixels(), [number])
+        shelf.put(source.digest, entry)
+        return entry
+
+
+def _shelf_name(size: int, block: Block, state: store.Arrays) -> str:
+    """It changes with anything that could change the block's vectors."""
+    return f"vectors-{store.key_of(VERSION, size, asdict(block), state)}"
+
+
+def _check_disk(
+    workspace: Workspace, size: int, blocks: Sequence[Block], states: Sequence[store.Arrays | None], digests: set[str]
+) -> None:
+    """Say how much the Fisher vectors, the bulk of the cache, are about to take, and refuse if they cannot fit."""
+    needed = 0
+    for block, state in zip(blocks, states, strict=True):
+        if _is_compact(block):
+            present = workspace.cache.shelf(_shelf_name(size, block, state)).names() if state else set()
+            encoder = Fisher(**block.encoding)
+            needed += len(digests - present) * (2 * encoder.components * encoder.dimensions + _DISK_PAGE)
+    free = shutil.disk_usage(workspace.path).free
+    if needed > free:
+        raise UserError(
+            f"The features need {needed / 1e9:.2f} GB in {workspace.path}, and {free / 1e9:.2f} GB is free. "
+            "Free some space, or put --workspace on a larger disk."
+        )
+    if needed > 5e8:
+        log.info("The features need %.1f GB of disk, and %.0f GB is free.", needed / 1e9, free / 1e9)
+
+
+def _is_compact(block: Block) -> bool:
+    """After its square root a Fisher vector has so little range that a byte a number loses nothing measurable."""
+    return block.encoder == "fisher"
+
+
+def _encode_source(features: Features, job: tuple[Source, list[int]]) -> list[bytes]:
+    return features.encode(job[0].pixels(), job[1])
+
+
+def _unpack(content: memoryview | None) -> store.Arrays | None:
+    return None if content is None else safetensors.numpy.load(bytes(content))

@@ -1,0 +1,34 @@
+"""Scoring predictions against labels."""
+
+from typing import Any
+
+import numpy as np
+
+_Z = 1.959964  # the normal quantile of a two-sided 95% interval
+_CALIBRATION_BINS = 10
+
+
+def rate(correct: np.ndarray) -> dict[str, Any]:
+    """The share of `correct` (n,) that is true, with its 95% Wilson interval."""
+    n, share = len(correct), float(np.mean(correct))
+    centre, spread = share + _Z**2 / (2 * n), _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
+    interval = [float(np.clip((centre + sign * spread) / (1 + _Z**2 / n), 0, 1)) for sign in (-1, 1)]
+    return {"accuracy": share, "interval": interval, "n_test": n}
+
+
+def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:
+    """Expected calibration error: the mean gap between confidence and accuracy, over bins of equal width."""
+    bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    return float(np.abs(np.bincount(bins, confidence - correct)).sum() / len(correct))
+
+
+def score(probabilities: np.ndarray, truth: np.ndarray, classes: list[str]) -> dict[str, Any]:
+    """Accuracy, top-5, calibration and per-class rates of probabilities (n, C) against class numbers (n,)."""
+    correct = probabilities.argmax(axis=1) == truth
+    of_truth = np.take_along_axis(probabilities, truth[:, None], axis=1)
+    in_top_five = ((probabilities > of_truth).sum(axis=1) < 5) & (of_truth[:, 0] > 0)
+    return rate(correct) | {
+        "top5": float(in_top_five.mean()),
+        "calibration_error": calibration_error(probabilities.max(axis=1), correct),
+        "per_class": {classes[number]: rate(correct[truth == number]) for number in np.unique(truth)},
+    }

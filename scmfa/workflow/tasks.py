@@ -1,0 +1,54 @@
+"""Which tasks a command covers."""
+
+from typing import TYPE_CHECKING
+
+from scmfa.errors import UserError
+from scmfa.workflow.model import Model
+from scmfa.workflow.workspace import FOLDER_COLUMN, Workspace
+
+if TYPE_CHECKING:
+    from scmfa.collection.collection import Collection
+
+USUAL_TASKS = ("artist", "style", "genre")
+
+
+def task_name(text: str) -> str:
+    name = " ".join(text.split()).lower()
+    return "artist" if name == "painter" else name
+
+
+def trained_models(workspace: Workspace, tasks: list[str] | None = None) -> list[Model]:
+    """The models of `tasks`, which must be trained, or else every model there is."""
+    for task in tasks or []:
+        if not workspace.model_path(task_name(task)).is_file():
+            raise UserError(f"{workspace.path} has no {task} model. Run: scmfa train --task {task}")
+    paths = [workspace.model_path(task_name(task)) for task in tasks] if tasks else workspace.model_paths()
+    return [Model.load(path) for path in paths]
+
+
+def choose_tasks(
+    workspace: Workspace, collection: "Collection", tasks: list[str] | None, rename: bool = False
+) -> tuple["Collection", list[str]]:
+    """The tasks asked for, or else the trained ones, or else the usual ones, each a label column of the collection."""
+    names = list(dict.fromkeys(map(task_name, tasks or [])))
+    if collection.kind == "folders":
+        known = workspace.folder_task(collection)
+        settled = [known] if known not in (None, FOLDER_COLUMN) and not rename else []
+        if len({*settled, *names}) > 1:
+            first, second = list(dict.fromkeys(settled + names))[:2]
+            raise UserError(
+                f"The folders of {collection.path} are the task {first!r}, so they cannot also be {second!r}. "
+                "For two kinds of label, use a table with a column for each; to rename, train with --replace."
+            )
+        collection = workspace.named(collection, next(iter(names), None))
+    columns = list(collection.labels)
+    if not columns:
+        raise UserError(f"{collection.path} has no labels. Put the images in a folder per label, or give a table.")
+    for name in names:
+        if name not in columns:
+            raise UserError(f"The collection has no column {name!r}. Give --task one of: {', '.join(columns)}.")
+    trained = [column for column in columns if workspace.model_path(column).is_file()]
+    chosen = names or trained or [column for column in columns if column in USUAL_TASKS or len(columns) == 1]
+    if not chosen:
+        raise UserError(f"Say which column holds the labels. Give --task one of: {', '.join(columns)}.")
+    return collection, chosen

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from scmfa.cli import options as o
+from scmfa.cli import search
 from scmfa.cli.terminal import print_json, print_skipped, print_table, say
 
 if TYPE_CHECKING:
@@ -49,6 +50,9 @@ def evaluate(
         str | None, Option(help="painting91, given, cv or by-artist. Default: given if there is one, or else cv.")
     ] = None,
     task: o.Tasks = None,
+    retrieval: Annotated[bool, Option("--retrieval", help="Score the search instead of the attributions.")] = False,
+    by: search.By = None,
+    color_weight: search.ColorWeight = None,
     preset: o.Preset = None,
     config: o.ConfigFile = None,
     images: o.Images = None,
@@ -65,6 +69,8 @@ def evaluate(
 
     place, chosen = o.open_workspace(workspace, jobs, device, scheduler), o.open_config(preset, config)
     collection = o.open_collection(place, data, images, file_column, artist_column, chosen)
+    if retrieval or by or color_weight is not None:
+        return search.evaluate_search(place, collection, task, chosen, split, by, color_weight, json)
     with place.writing():
         evaluations = evaluate(place, collection, task, chosen, split=split)
         plots = [plot_evaluation(place, evaluation) for evaluation in evaluations]

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from scmfa.cli import attribute, explore, learn, upkeep
+from scmfa.cli import attribute, explore, learn, search, upkeep
 from scmfa.cli.terminal import LogToStderr, warn
 from scmfa.errors import UserError
 
@@ -24,6 +24,8 @@ for command in (
     learn.evaluate,
     attribute.predict,
     attribute.audit,
+    search.index,
+    search.recommend,
     explore.influence,
     explore.report,
     upkeep.cache,
@@ -38,7 +40,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("scmfa")
     log.setLevel(logging.INFO)
-    log.addHandler(LogToStderr())
+    log.handlers = [LogToStderr()]
     try:
         app()
     except UserError as error:

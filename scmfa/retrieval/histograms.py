@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 
+from scmfa.errors import UserError
 from scmfa.retrieval.ranking import best
 
 
@@ -42,6 +43,8 @@ class Histograms:
 
         Between histograms that sum to one, 1 - L1 / 2 is the sum of the bins' minima.
         """
+        if not 0 <= color_weight <= 1:
+            raise UserError(f"The colour weight must be from 0 to 1, not {color_weight}.")
         scores = np.zeros(len(allowed), np.float32)
         parts = np.hsplit(queries.astype(np.float32), [len(self.arrays["words"])])
         mix = {"words": 1 - color_weight, "colors": color_weight}

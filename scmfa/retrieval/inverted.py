@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numba import njit
 
+from scmfa.errors import UserError
 from scmfa.retrieval.ranking import best
 
 LEAST_IDF = 1e-3  # ln(N / n) is zero for a word in every work, which in a one-image index is every word
@@ -63,7 +64,8 @@ class InvertedIndex:
         from scipy.sparse import csc_array
 
         counts, works, starts = (self.arrays[name] for name in ("counts", "works", "starts"))
-        return csc_array((counts, works.view(np.int32), starts), (self.arrays["scales"].shape[1], len(starts) - 1))
+        shape = self.arrays["scales"].shape[1], len(starts) - 1
+        return csc_array((counts, works.view(np.int32), starts), shape).tocsr()
 
     def search(
         self,
@@ -82,6 +84,10 @@ class InvertedIndex:
         `word_frequency`. A result has at least the share `match_threshold` of the words of one liked query.
         """
         low, high = word_frequency
+        if metric not in ("cosine", "l1"):
+            raise UserError(f'metric must be "cosine" or "l1", not {metric!r}')
+        if not (0 <= low <= high <= 1 and 0 <= match_threshold <= 1):
+            raise UserError("word_frequency must be (low, high), and those and match_threshold shares from 0 to 1")
         queries = (queries * self.arrays["idf"] * ((low <= self.frequencies) & (self.frequencies <= high))).astype("f4")
         minimum = metric == "l1"
         scales = self.arrays["scales"][int(minimum)]

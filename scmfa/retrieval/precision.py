@@ -12,13 +12,15 @@ def average_precision(relevant: np.ndarray, expected: int | None = None) -> floa
 def relevance(query: np.ndarray, ranked: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
     """Which of the ranked works' labels (n, L) match a query's (L,): by each label, and by both and either of them.
 
-    A negative label is a missing one. A criterion is left out if the query lacks a label that it needs.
+    A negative label is a missing one. Each criterion passes over the works that lack a label it needs, and is left out
+    if the query lacks one or no work is left.
     """
-    same = ranked == query
-    criteria = {name: same[:, column] for column, name in enumerate(names) if query[column] >= 0}
-    if len(criteria) == len(names) > 1:
-        criteria |= {"both": same.all(axis=1), "either": same.any(axis=1)}
-    return criteria
+    same, known = ranked == query, (ranked >= 0) & (query >= 0)
+    criteria = {name: same[known[:, column], column] for column, name in enumerate(names)}
+    if len(names) > 1:
+        whole = same[known.all(axis=1)]
+        criteria |= {"both": whole.all(axis=1), "either": whole.any(axis=1)}
+    return {name: relevant for name, relevant in criteria.items() if len(relevant)}
 
 
 def ranking_scores(relevant: np.ndarray) -> dict[str, float]:

@@ -8,12 +8,28 @@ from typing import Self
 import numpy as np
 from numba import njit
 
+from scmfa.encoders.appearance import unit_rows
 from scmfa.retrieval.ranking import best
 
+LEARNED_SHARE = 0.7  # of a cosine; the rest is appearance, which keeps one painter's works from tying
+LABEL_PULL = 2.0  # the weight of a labelled work's class against its own held-out vector
 SKETCH_FROM = 10_000  # fewer vectors are scored exactly in under a millisecond
 SHORTLIST = 300
 STEP = 0.335  # in deviations: the 16 equal steps that suit a normal variable best (Max 1960)
 TILE = 256  # works scanned together, few enough that the sketch is read almost in order
+
+
+def joined(learned: list[np.ndarray], appearance: np.ndarray) -> np.ndarray:
+    """Unit rows whose cosine is a weighted mean of those of each task's unit rows (n, e) and of `appearance` (n, d)."""
+    weight = np.sqrt(LEARNED_SHARE / (1 - LEARNED_SHARE) / max(len(learned), 1))
+    return unit_rows(np.hstack([*(weight * part for part in learned), unit_rows(appearance)], dtype=np.float32))
+
+
+def towards_classes(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Unit rows (n, e) moved towards the means of their classes (n,), so that a work is found by its known label."""
+    sums = np.zeros((labels.max() + 1, vectors.shape[1]), np.float32)
+    np.add.at(sums, labels, vectors)
+    return unit_rows(vectors + LABEL_PULL * unit_rows(sums)[labels])
 
 
 @njit(cache=True, nogil=True)

@@ -70,11 +70,11 @@ def evaluate(
     split: str | None = None,
 ) -> list[Evaluation]:
     """Score each task with `config`, or else with its model's, training the tasks that have no model yet."""
-    split = _choose_split(collection, split)
+    split = choose_split(collection, split)
     with workspace.writing():
         collection, chosen = choose_tasks(workspace, collection, tasks)
         if split == "by-artist":
-            chosen = _tasks_besides_artist(collection, chosen, named=bool(tasks))
+            chosen = tasks_besides_artist(collection, chosen, named=bool(tasks))
         evaluations, scanned = [], {}
         for task in chosen:
             path = workspace.model_path(task)
@@ -178,7 +178,7 @@ def _folds(learner: Learner, y: np.ndarray, by_artist: bool) -> np.ndarray:
     return assign_folds(y, groups[learner.rows], FOLDS, learner.seed)
 
 
-def _choose_split(collection: Collection, split: str | None) -> str:
+def choose_split(collection: Collection, split: str | None) -> str:
     has_test = "test" in (collection.split or [])
     if split is not None and split not in SPLITS:
         raise UserError(f"There is no split {split!r}. Choose one of: {', '.join(SPLITS)}.")
@@ -189,7 +189,7 @@ def _choose_split(collection: Collection, split: str | None) -> str:
     return split or ("given" if has_test else "cv")
 
 
-def _tasks_besides_artist(collection: Collection, tasks: list[str], named: bool) -> list[str]:
+def tasks_besides_artist(collection: Collection, tasks: list[str], named: bool) -> list[str]:
     others = [task for task in tasks if task != "artist"]
     if "artist" not in collection.labels:
         raise UserError("--split by-artist needs each work's painter. Add an artist column, or give --artist-column.")

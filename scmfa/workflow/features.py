@@ -36,13 +36,24 @@ class Features:
 
     @classmethod
     def fit(
-        cls, workspace: Workspace, works: Works, blocks: Sequence[Block], seed: int, rows: np.ndarray
+        cls,
+        workspace: Workspace,
+        works: Works,
+        blocks: Sequence[Block],
+        seed: int,
+        rows: np.ndarray,
+        classes: np.ndarray | None = None,
     ) -> "Features":
-        """Fit each block, without labels, on a sample of the training part, and see that `rows` are encoded."""
-        sample = [works.sources[row] for row in works.sample(works.training, SAMPLE_IMAGES)]
+        """Fit each block on a sample of the training part, and see that `rows` are encoded.
+
+        The fit uses no labels, unless `classes` (n,) are given: they go to the first block alone.
+        """
+        sampled = works.sample(works.training, SAMPLE_IMAGES)
+        sample = [works.sources[row] for row in sampled]
+        taught = {} if classes is None else {0: np.unique(classes[sampled], return_inverse=True)[1]}
         size, digests = sample[0].size, [source.digest for source in sample]
         shelf = workspace.cache.shelf(f"encoders-{store.key_of(VERSION, size, seed, digests)}")
-        names = [store.key_of(asdict(block)) for block in blocks]
+        names = [store.key_of(asdict(block), taught.get(number)) for number, block in enumerate(blocks)]
         states = [_unpack(shelf.get(name)) if b.sample_size else {} for name, b in zip(names, blocks, strict=True)]
         missing = [number for number, state in enumerate(states) if state is None]
         _check_disk(workspace, size, blocks, states, {works.digests[row] for row in rows})
@@ -52,7 +63,8 @@ class Features:
             block = blocks[number]
             count = -(-block.sample_size // len(pictures))
             samples = [block.sample(Picture(rgb), count, seed + offset) for offset, rgb in enumerate(pictures)]
-            state = block.fit(np.concatenate(samples), seed)
+            owners = taught[number].repeat([len(each) for each in samples]) if number in taught else None
+            state = block.fit(np.concatenate(samples), seed, owners)
             shelf.put(names[number], store.pack(state))
             return state
 

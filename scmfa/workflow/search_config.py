@@ -31,4 +31,4 @@ class LayoutConfig(BaseModel):
     levels: int = Field(1, ge=1)
     branches: int = Field(5000, ge=1)
     strongest: float = Field(0.8, gt=0, le=1)
-    metric: Literal["cosine", "l1"] = "cosine"
+    metric: Literal["cosine", "l1"] = "l1"

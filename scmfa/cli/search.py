@@ -1,0 +1,173 @@
+"""The `index` and `recommend` commands, and what `evaluate --retrieval` prints."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from scmfa.cli import options as o
+from scmfa.cli.terminal import print_json, print_skipped, print_table, say
+from scmfa.errors import UserError
+
+if TYPE_CHECKING:
+    from scmfa.collection.collection import Collection
+    from scmfa.workflow.config import Config
+    from scmfa.workflow.indexing import Indexing
+    from scmfa.workflow.recommend import Recommendation
+    from scmfa.workflow.retrieval_scores import RetrievalEvaluation
+    from scmfa.workflow.workspace import Workspace
+
+By = Annotated[str | None, Option("--by", help="The search: embedding (the default), keypoints or layout.")]
+ColorWeight = Annotated[
+    float | None, Option("--color-weight", help="For keypoints: from 0 (brushwork only) to 1 (colour only).")
+]
+_GALLERIES = {"test": "Test works among test works", "training": "Test works among training works", "all": "All works"}
+
+
+def index(
+    data: o.Data = None,
+    by: By = None,
+    task: o.Tasks = None,
+    preset: o.Preset = None,
+    config: o.ConfigFile = None,
+    images: o.Images = None,
+    file_column: o.FileColumn = None,
+    artist_column: o.ArtistColumn = None,
+    workspace: o.WorkspacePath = None,
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Make a collection searchable, or bring its index up to date."""
+    from scmfa.workflow.indexing import update_index
+
+    place, chosen = o.open_workspace(workspace, jobs, device, scheduler), o.open_config(preset, config)
+    collection = o.open_collection(place, data, images, file_column, artist_column, chosen)
+    indexing = update_index(place, collection, by or "embedding", task, chosen)
+    if json:
+        print_json(indexing.summary())
+    else:
+        print_indexing(indexing)
+    print_skipped(indexing.works.skipped())
+
+
+def recommend(
+    images: Annotated[
+        list[Path] | None, Argument(metavar="[IMAGE]...", help="Image files, or folders of them. Each is one query.")
+    ] = None,
+    like: Annotated[
+        list[Path] | None, Option(metavar="IMAGE", help="A liked work; may repeat. Together they are one query.")
+    ] = None,
+    dislike: Annotated[list[Path] | None, Option(metavar="IMAGE", help="A disliked work; may repeat.")] = None,
+    by: By = None,
+    top: Annotated[int, Option(min=1, help="How many works to list.")] = 10,
+    color_weight: ColorWeight = None,
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=VALUE", help="Only works with this label or, with !=, without it; may repeat."),
+    ] = None,
+    other: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Leave out the query's own label: --other artist is anyone but this painter."),
+    ] = None,
+    region: Annotated[
+        str | None,
+        Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Search for this part of the image, as shares from 0 to 1."),
+    ] = None,
+    montage: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the results and their palettes in a .png or .jpg file.")
+    ] = None,
+    workspace: o.WorkspacePath = None,
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+    device: o.Device = "cpu",
+) -> None:
+    """Find the indexed works most like an image, or like a taste."""
+    from scmfa.workflow.recommend import open_index, recommend
+
+    place, box = o.open_workspace(workspace, jobs, device), _region(region)
+    opened = open_index(place, by or ("keypoints" if color_weight is not None else None))
+    choices = _filters(where or []) | {"other": other or [], "top": top, "color_weight": color_weight}
+    found = recommend(opened, place.runner, images or [], like or [], dislike or [], box, **choices)
+    drawn: list[dict[str, str]] = [{}] * len(found)
+    if montage:
+        from scmfa.report.montage import write_montages
+
+        drawn = [{"montage": str(path)} for path in write_montages(found, montage, box)]
+    if json:
+        print_json([each.summary() | extra for each, extra in zip(found, drawn, strict=True)])
+        return
+    for each, extra in zip(found, drawn, strict=True):
+        print_recommendation(each)
+        say(*(f"  Montage: {path}" for path in extra.values()))
+
+
+def evaluate_search(
+    workspace: "Workspace",
+    collection: "Collection",
+    tasks: list[str] | None,
+    config: "Config | None",
+    split: str | None,
+    by: str | None,
+    color_weight: float | None,
+    json: bool,
+) -> None:
+    from scmfa.workflow.retrieval_scores import evaluate_retrieval
+
+    by = by or ("embedding" if color_weight is None else "keypoints")
+    scored = evaluate_retrieval(workspace, collection, tasks, config, split=split, by=by, color_weight=color_weight)
+    if json:
+        print_json(scored.summary())
+    else:
+        print_retrieval(scored)
+    print_skipped(scored.skipped)
+
+
+def print_indexing(indexing: "Indexing") -> None:
+    facts = indexing.summary()
+    learned = f", learned from {' and '.join(facts['tasks'])}" if facts["tasks"] else ", with no labels"
+    say(
+        f"Indexed {facts['images']:,} works by {facts['by']}{learned}.",
+        "  " + ", ".join(f"{count:,} {change}" for change, count in indexing.changes.items()) + ".",
+    )
+
+
+def print_recommendation(found: "Recommendation") -> None:
+    unlike = f", and unlike {', '.join(map(str, found.disliked))}" if found.disliked else ""
+    say(f"Like {', '.join(map(str, found.liked))}{unlike}:")
+    print_table((f"{match.score:.3f}", match.file, ", ".join(match.labels.values())) for match in found.results)
+    if not found.results:
+        say("  No other work is indexed, or none passes the filters.")
+
+
+def print_retrieval(evaluation: "RetrievalEvaluation") -> None:
+    setting = evaluation.setting
+    colour = f", colour weight {setting['color_weight']:g}" if "color_weight" in setting else ""
+    say(f"Search by {setting['by']} ({setting['split']} split, {setting['preset']} preset{colour})")
+    keys = ("precision_at_1", "precision_at_4", "precision_at_5", "mean_average_precision")
+    for gallery, criteria in evaluation.scores.items():
+        say(f"  {_GALLERIES[gallery]}:")
+        rows = [(name, *(f"{own[key]:.3f}" for key in keys), f"{own['n_test']:,}") for name, own in criteria.items()]
+        print_table([("Same", "Precision at 1", "at 4", "at 5", "Mean average", "Queries"), *rows], indent=4)
+
+
+def _filters(conditions: list[str]) -> dict[str, Any]:
+    filters: dict[str, dict[str, list[str]]] = {"where": {}, "where_not": {}}
+    for condition in conditions:
+        column, _, label = condition.partition("=")
+        if not label.strip():
+            raise UserError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, such as style=Baroque, not {condition!r}.")
+        kind = "where_not" if column.endswith("!") else "where"
+        filters[kind].setdefault(column.removesuffix("!").strip().lower(), []).append(label)
+    return filters
+
+
+def _region(text: str | None) -> tuple[float, float, float, float] | None:
+    if text is None:
+        return None
+    try:
+        left, top, right, bottom = map(float, text.split(","))
+    except ValueError as error:
+        raise UserError(f"--region takes four shares from 0 to 1, such as 0.25,0,0.75,0.5, not {text!r}.") from error
+    return left, top, right, bottom

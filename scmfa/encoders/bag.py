@@ -1,0 +1,132 @@
+"""`BagOfFeatures`, a scikit-learn transformer over images."""
+
+from collections.abc import Callable, Iterable, Sequence
+from inspect import signature
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from scmfa.encoders.base import State, View
+from scmfa.encoders.block import Block
+from scmfa.encoders.images import ImageLike, as_picture, listed_images, on_threads
+from scmfa.encoders.vocabulary import Words, vocabulary, word_finder
+from scmfa.errors import UserError
+from scmfa.features.picture import Picture
+from scmfa.features.registry import find_descriptor
+
+_SAMPLE_IMAGES = 2000
+
+
+class BagOfFeatures(TransformerMixin, BaseEstimator):
+    """Turn images into counts of visual words.
+
+    Parameters
+    ----------
+    extractor : "surf", "layout", "sift" or another registered name, or a function from a uint8 (h, w, 3) image to its
+        features (n, d), or to a pair of those and their strengths (n,).
+    channels : what a named extractor reads. By default the luma, or the whole picture if that is what it takes.
+    options : the extractor's keywords.
+    levels, branches : the vocabulary tree, which has at most ``branches ** levels`` words.
+    strongest : the share of each image's features that the vocabulary is learned on.
+    per_class : give each class in `fit`'s ``y`` its own share of the vocabulary.
+    size : the long side, in pixels, that every image is brought to.
+    n_jobs : threads, or -1 for one a core. The result does not depend on it.
+    random_state : seeds the sampling and k-means.
+
+    Attributes
+    ----------
+    vocabulary_ : the words, (k, d).
+    tree_ : the arrays of the vocabulary tree.
+    """
+
+    def __init__(
+        self,
+        extractor: str | Callable[..., Any] = "surf",
+        channels: Sequence[str] | None = None,
+        *,
+        options: dict[str, Any] | None = None,
+        levels: int = 1,
+        branches: int = 500,
+        strongest: float = 0.8,
+        per_class: bool = False,
+        size: int = 300,
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.extractor = extractor
+        self.channels = channels
+        self.options = options
+        self.levels = levels
+        self.branches = branches
+        self.strongest = strongest
+        self.per_class = per_class
+        self.size = size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[ImageLike], y: Sequence[Any] | None = None) -> Self:
+        """Learn the vocabulary on a list of images, given as paths or arrays."""
+        words, images = Words(self.branches, self.levels, self.strongest), listed_images(X)
+        if isinstance(self.extractor, str):
+            self._block().check()
+        if not isinstance(self.size, int | np.integer) or self.size < 1:
+            raise UserError(f"size must be a whole number of pixels, 1 or more, not {self.size!r}")
+        if self.per_class and (y is None or len(y) != len(images)):
+            raise UserError(f"per_class needs y, with a label for each of the {len(images)} images")
+        rng = check_random_state(self.random_state)
+        chosen, seed = rng.permutation(len(images))[:_SAMPLE_IMAGES], rng.randint(2**31 - 1)
+        count = -(-words.sample_size // len(chosen))
+
+        def sample(row: int) -> np.ndarray:
+            return words.sample(
+                self._view(as_picture(images[row], self.size)), count, np.random.default_rng(seed + row)
+            )
+
+        samples = on_threads(sample, chosen.tolist(), self.n_jobs)
+        if not any(map(len, samples)):
+            raise UserError(f"the extractor finds no feature in any image at size={self.size}: check it, or the size")
+        classes = np.asarray(y)[chosen].repeat([len(each) for each in samples]) if self.per_class else None
+        with threadpool_limits(1):
+            return self.with_tree(words.fit(np.concatenate([each for each in samples if len(each)]), seed, classes))
+
+    def with_tree(self, tree: State) -> Self:
+        """Take a vocabulary tree that is already learned."""
+        self.tree_, self.vocabulary_ = tree, vocabulary(tree)
+        return self
+
+    def transform(self, X: Iterable[ImageLike]) -> np.ndarray:
+        """float32 (n, k): how often each word occurs in each image."""
+        count, images = self.word_counter(), listed_images(X)
+        return np.stack(on_threads(lambda i: count(as_picture(images[i], self.size)), range(len(images)), self.n_jobs))
+
+    def word_counter(self) -> Callable[[Picture], np.ndarray]:
+        """A thread-safe function from a picture, taken at the size it has, to its word counts (k,)."""
+        check_is_fitted(self)
+        find, size = word_finder(self.tree_), len(self.vocabulary_)
+        return lambda picture: np.bincount(find(self._view(picture).descriptors), minlength=size).astype(np.float32)
+
+    def _block(self) -> Block:
+        assert isinstance(self.extractor, str)
+        channels = self.channels
+        if channels is None:
+            whole = next(iter(signature(find_descriptor(self.extractor)).parameters)) == "picture"
+            channels = () if whole else "ycbcr.y"
+        named = (channels,) if isinstance(channels, str) else tuple(channels)
+        return Block(self.extractor, named, "words", dict(self.options or {}))
+
+    def _view(self, picture: Picture) -> View:
+        if isinstance(self.extractor, str):
+            return self._block().view(picture)
+        found = self.extractor(picture.rgb, **self.options or {})
+        features, *strengths = (
+            np.asarray(part, np.float32) for part in (found if isinstance(found, tuple) else [found])
+        )
+        if features.ndim != 2 or [part.size for part in strengths] not in ([], [len(features)]):
+            raise UserError(f"an extractor returns features (n, d), or those and strengths (n,), not {features.shape}")
+        if not np.isfinite(features).all():
+            raise UserError("the extractor returned NaN or infinite features: leave them out")
+        return View(np.zeros((len(features), 2), np.float32), features, *(part.ravel() for part in strengths))

@@ -1,0 +1,97 @@
+"""`FisherEncoder`, a scikit-learn transformer over images."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from scmfa.encoders.block import Block
+from scmfa.encoders.images import ImageLike, as_picture, listed_images, on_threads
+from scmfa.errors import UserError
+
+_SAMPLE_IMAGES = 400
+
+
+class FisherEncoder(TransformerMixin, BaseEstimator):
+    """Turn images into improved Fisher vectors of one dense descriptor.
+
+    Parameters
+    ----------
+    descriptor : "sift", "daisy", "weber_sift", "color_statistics" or another registered name.
+    channels : names such as "ycbcr.y" or "lab.a", whose descriptors are joined side by side.
+    options : the descriptor's keywords, such as ``{"step": 4, "bin_size": 4, "root": True}``.
+    n_components : Gaussians in the mixture, K.
+    n_dimensions : dimensions after PCA, d, of which two are x and y if ``spatial``.
+    spatial : append each descriptor's position.
+    mirror : pool each image with its mirror image.
+    size : the long side, in pixels, that every image is brought to.
+    engine : "native", or "reference" for VLFeat and scikit-image.
+    n_jobs : threads, or -1 for one a core. The result does not depend on it.
+    random_state : seeds the sampling and the mixture.
+
+    Attributes
+    ----------
+    weights_, means_, variances_ : the mixture, of shapes (K,), (K, d) and (K, d).
+    """
+
+    def __init__(
+        self,
+        descriptor: str = "sift",
+        channels: Sequence[str] = ("ycbcr.y",),
+        *,
+        options: dict[str, Any] | None = None,
+        n_components: int = 256,
+        n_dimensions: int = 64,
+        spatial: bool = True,
+        mirror: bool = False,
+        size: int = 300,
+        engine: Literal["native", "reference"] = "native",
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.descriptor = descriptor
+        self.channels = channels
+        self.options = options
+        self.n_components = n_components
+        self.n_dimensions = n_dimensions
+        self.spatial = spatial
+        self.mirror = mirror
+        self.size = size
+        self.engine = engine
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
+        """Fit the PCA and the mixture on descriptors drawn from a list of images, given as paths or arrays."""
+        channels = (self.channels,) if isinstance(self.channels, str) else tuple(self.channels)
+        encoding = {"components": self.n_components, "dimensions": self.n_dimensions, "spatial": self.spatial}
+        block = Block(self.descriptor, channels, "fisher", dict(self.options or {}), encoding, self.mirror, self.engine)
+        block.check()
+        if not isinstance(self.size, int | np.integer) or self.size < 1:
+            raise UserError(f"size must be a whole number of pixels, 1 or more, not {self.size!r}")
+        images, rng = listed_images(X), check_random_state(self.random_state)
+        chosen, seed = rng.permutation(len(images))[:_SAMPLE_IMAGES], rng.randint(2**31 - 1)
+        count = -(-block.sample_size // len(chosen))
+        samples = on_threads(
+            lambda i: block.sample(as_picture(images[i], self.size), count, seed + i), chosen.tolist(), self.n_jobs
+        )
+        if not any(map(len, samples)):
+            raise UserError(f"no image holds a {self.descriptor} descriptor at size={self.size}: use a larger size")
+        with threadpool_limits(1):
+            self.block_, self.state_ = block, block.fit(np.concatenate(samples), seed)
+        self.weights_, self.means_, self.variances_ = (self.state_[name] for name in ("weights", "means", "variances"))
+        return self
+
+    def transform(self, X: Iterable[ImageLike]) -> np.ndarray:
+        """float32 (n, 2 K d): a unit vector for each image, or zeros for one too thin to hold a descriptor."""
+        check_is_fitted(self)
+        encode, images = self.block_.encoder_for(self.state_), listed_images(X)
+        vectors = np.empty((len(images), 2 * self.means_.size), np.float32)
+        on_threads(
+            lambda i: np.copyto(vectors[i], encode(as_picture(images[i], self.size))), range(len(images)), self.n_jobs
+        )
+        return vectors

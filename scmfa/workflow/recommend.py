@@ -1,0 +1,93 @@
+"""Recommendations for image files."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scmfa.collection.decode import UnreadableImage
+from scmfa.collection.folders import find_images
+from scmfa.errors import UserError
+from scmfa.workflow.catalogue import Match
+from scmfa.workflow.image_index import WAYS, ImageIndex, Query, Region, index_path
+from scmfa.workflow.runner import Runner
+from scmfa.workflow.workspace import Workspace
+
+log = logging.getLogger("scmfa")
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    liked: list[Path]
+    disliked: list[Path]
+    results: list[Match]
+
+    def summary(self) -> dict[str, Any]:
+        """One item of what `scmfa recommend --json` prints."""
+        liked, disliked = ([str(path) for path in paths] for paths in (self.liked, self.disliked))
+        results = [vars(match) for match in self.results]
+        return {"query": " + ".join(liked), "like": liked, "dislike": disliked, "results": results}
+
+
+def open_index(workspace: Workspace, by: str | None) -> ImageIndex:
+    """The index by `by`, or else the first that the workspace has."""
+    if by is None:
+        by = next((way for way in WAYS if index_path(workspace, way).is_file()), WAYS[0])
+        if by != WAYS[0]:
+            log.info("Searching by %s, as there is no %s index.", by, WAYS[0])
+    index = ImageIndex.open(workspace, by)
+    built = index_path(workspace, by).stat().st_mtime
+    used = set(map(workspace.model_path, index.about["tasks"]))
+    if by == "embedding" and any(path.stat().st_mtime > built for path in set(workspace.model_paths()) - used):
+        log.warning("A model was trained after the index was built. To search with it too, run: scmfa index")
+    return index
+
+
+def recommend(
+    index: ImageIndex,
+    runner: Runner,
+    images: Sequence[Path],
+    like: Sequence[Path] = (),
+    dislike: Sequence[Path] = (),
+    region: Region | None = None,
+    **choices: Any,
+) -> list[Recommendation]:
+    """One recommendation for each of `images`, or one for all of `like`. `choices` go to `ImageIndex.recommend`."""
+    if bool(images) == bool(like):
+        raise UserError("Give images, each of which is a query, or else --like IMAGE for each work of one taste.")
+    liked, disliked = _encoded(index, runner, images or like, region), _encoded(index, runner, dislike, None)
+    tastes = [[path] for path in liked] if images else [list(liked)]
+    with runner.blas(1):
+        return [
+            Recommendation(
+                paths,
+                list(disliked),
+                index.recommend([liked[path] for path in paths], dislike=list(disliked.values()), **choices),
+            )
+            for paths in tastes
+        ]
+
+
+def _encoded(index: ImageIndex, runner: Runner, images: Sequence[Path], region: Region | None) -> dict[Path, Query]:
+    """The readable images among these files and folders. The others are skipped with a warning."""
+
+    def encode(path: Path) -> Query | str:
+        try:
+            return index.query(path, region)
+        except UnreadableImage as error:
+            return f"{path}: {error.reason}"
+
+    for image in images:
+        if not image.exists():
+            raise UserError(f"There is no file or folder {image}. Check the path.")
+    paths = find_images(images)
+    results = list(runner.map(encode, paths, "Encoding"))
+    skipped = [result for result in results if isinstance(result, str)]
+    if images and len(skipped) == len(paths):
+        raise UserError(f"No image can be read ({skipped[0]})." if skipped else f"{images[0]} holds no image files.")
+    for line in skipped:
+        log.warning("Skipped %s", line)
+    if skipped:
+        log.warning("%d of %d files were skipped.", len(skipped), len(paths))
+    return {path: result for path, result in zip(paths, results, strict=True) if isinstance(result, Query)}

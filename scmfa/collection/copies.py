@@ -23,7 +23,7 @@ _WHITENING = np.hypot(*np.meshgrid(_FREQUENCIES, _FREQUENCIES))
 _PROBE_POSITIONS = np.outer((0.7548777, 0.5698403), np.arange(1, _N_PROBES + 1)) % 1
 
 _CANDIDATE_COSINE = 0.75
-_TREES, _LEAF, _NEIGHBOURS = 16, 256, 2
+_KEY_TREES, _TONE_TREES, _LEAF = 14, 4, 256
 _BATCH = 1024
 
 
@@ -65,8 +65,10 @@ def copy_groups(fingerprints: np.ndarray) -> np.ndarray:
     keys /= np.linalg.norm(keys, axis=1, keepdims=True).clip(min=1)
     rng = np.random.default_rng(0)
     tried = np.zeros(0, dtype=np.int64)
-    for _ in range(_TREES):
-        pairs = np.hstack([_candidates(keys, roots, leaf) for leaf in _leaves(keys, distinct, rng)]).astype(np.int64)
+    # Keys survive a change of exposure. Tones tell apart the works of a series, which share one layout and so one key.
+    for points in [_tones(fingerprints)] * _TONE_TREES + [keys] * _KEY_TREES:
+        pairs = np.hstack([_neighbours(points, roots, leaf) for leaf in _leaves(points, distinct, rng)])
+        pairs = pairs[:, np.einsum("ij,ij->i", *keys[pairs]) > _CANDIDATE_COSINE]
         codes = np.setdiff1d(pairs.min(axis=0) * n + pairs.max(axis=0), tried)
         tried = np.concatenate([tried, codes])
         first, second = np.divmod(codes, n)
@@ -82,27 +84,29 @@ def _keys(fingerprints: np.ndarray) -> np.ndarray:
     return fingerprints[..., :_KEY].view(np.int8).astype(np.float32)
 
 
-def _leaves(keys: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+def _tones(fingerprints: np.ndarray) -> np.ndarray:
+    """A sparse sample of the thumbnails, (n, d), centred on mid grey."""
+    return np.hstack([fingerprints[:, _LUMA][:, ::11], fingerprints[:, _CHROMA][:, ::3]]) - np.float32(128)
+
+
+def _leaves(points: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """Halve the members along random directions until the parts are small."""
     depth = ((len(members) - 1) // _LEAF).bit_length()
     parts = [members]
-    for heights in rng.standard_normal((depth, _KEY), dtype=np.float32) @ keys.T:
+    for heights in rng.standard_normal((depth, points.shape[1]), dtype=np.float32) @ points.T:
         ordered = [part[np.argpartition(heights[part], len(part) // 2)] for part in parts]
         parts = [half for part in ordered for half in (part[: len(part) // 2], part[len(part) // 2 :])]
     return parts
 
 
-def _candidates(keys: np.ndarray, roots: np.ndarray, leaf: np.ndarray) -> np.ndarray:
-    """Pairs (2, m): each member of a leaf with the nearest few that are not yet known to be its copies."""
-    cosines = keys[leaf] @ keys[leaf].T
-    cosines[roots[leaf][:, None] == roots[leaf]] = 0
-    pairs = []
-    members = np.arange(len(leaf))
-    for _ in range(_NEIGHBOURS):
-        nearest = cosines.argmax(axis=1)
-        pairs.append(leaf[np.stack([members, nearest])[:, cosines[members, nearest] > _CANDIDATE_COSINE]])
-        cosines[members, nearest] = 0
-    return np.hstack(pairs)
+def _neighbours(points: np.ndarray, roots: np.ndarray, leaf: np.ndarray) -> np.ndarray:
+    """Pairs (2, m): each member of a leaf with the nearest one that is not yet known to be its copy."""
+    inside = points[leaf]
+    closeness = inside @ inside.T
+    closeness -= closeness.diagonal() / 2
+    closeness[roots[leaf][:, None] == roots[leaf]] = -np.inf
+    pairs = np.stack([leaf, leaf[closeness.argmax(axis=1)]])
+    return pairs[:, roots[pairs[0]] != roots[pairs[1]]]
 
 
 def _same(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -122,7 +126,7 @@ def _same_pixels(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (
         (np.abs(luma.mean(axis=1)) <= 2)
         # Relative to the contrast, or all faint drawings on white paper would match.
-        & (luma.std(axis=1) <= 0.6 + 0.025 * contrast)
+        & (luma.std(axis=1) <= 0.8 + 0.025 * contrast)
         & (np.abs(luma).max(axis=1) <= 4 + 0.1 * contrast)
         & (_rms(gap[:, _CHROMA]) <= 2 + 0.01 * contrast)
         # Fine stripes vanish from a thumbnail, but not from single pixels.
@@ -145,6 +149,7 @@ def _same_detail(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         (np.minimum(*energies).mean(axis=1) > 0.2 * first.shape[2])
         & (shared.sum(axis=1) > 0.6 * mean_energy.sum(axis=1))
         & (agreement.min(axis=1) > 0.4)
+        & (agreement[:, 4] > 0.6)  # in a wide frame or mount, the centre is all there is of the work
         & (_rms(a[:, _CHROMA] - b[:, _CHROMA]) < 28)
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from scmfa.collection.limits import MAX_DECODE_BYTES, MAX_PIXELS, decode_bytes, memory_gate, pillow_limit_lifted
 from scmfa.collection.text import printable
@@ -16,7 +16,6 @@ from scmfa.errors import UserError
 # Commonest first, because Pillow imports all its plugins on meeting a format that is not loaded yet.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _BAND_PIXELS = 1 << 20
-_ORIENTATION_TAG = 0x0112
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -62,7 +61,7 @@ def _reason(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, UnidentifiedImageError):
-        return "not an image in a known format; save it as JPEG, PNG or TIFF"
+        return "not an image in a known format, or a damaged one; save it as JPEG, PNG or TIFF"
     if isinstance(error, MemoryError):
         return "not enough memory to decode it; save a smaller copy"
     if isinstance(error, OSError) and error.strerror:
@@ -133,6 +132,6 @@ def _resample(image: Image.Image, size: int, extent: tuple[float, float] | None)
 def _upright(image: Image.Image) -> Image.Transpose | None:
     """The turn that a loaded picture still needs. The TIFF and HEIF readers make theirs and clear the tag."""
     try:
-        return _UPRIGHT.get(image.getexif().get(_ORIENTATION_TAG, 1))
+        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged metadata does not spoil sound pixels
         return None

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 MAX_PIXELS = 1_000_000_000
 MAX_DECODE_BYTES = 4_000_000_000
@@ -22,11 +23,14 @@ def decode_bytes(image: Any, stored: tuple[int, int]) -> int:
     needed = pixels * (1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4)
     if image.format == "TIFF":
         tags = image.tag_v2
-        if tags.get(274, 1) != 1:  # the reader turns a full copy upright
+        if tags.get(Tag.Orientation, 1) != 1:  # the reader turns a full copy upright
             needed *= 2
-        if image.info.get("compression") != "raw":  # libtiff unpacks a whole strip or tile at a time
-            piece = tags.get(322, image.width) * tags.get(323, tags.get(278, image.height))
-            needed += min(piece, pixels) * len(image.getbands()) * max(tags.get(258, (1,))) // 8
+        if image.info.get("compression") != "raw":  # libtiff maps the file, and unpacks a whole strip or tile at a time
+            needed += sum(tags.get(Tag.TileByteCounts, tags.get(Tag.StripByteCounts, ())))
+            piece = tags.get(Tag.TileWidth, image.width) * tags.get(
+                Tag.TileLength, tags.get(Tag.RowsPerStrip, image.height)
+            )
+            needed += min(piece, pixels) * len(image.getbands()) * max(tags.get(Tag.BitsPerSample, (1,))) // 8
     elif image.format in ("JPEG", "MPO") and image.info.get("progressive"):
         # Every 16-bit coefficient is kept until the last scan, whatever the output scale.
         samples = [across * down for _, across, down, _ in image.layer]

@@ -46,7 +46,7 @@ def read_painting91(root: Path) -> Listing:
     found, skipped = {}, []
     for row, (name, (column, _)) in enumerate(works.items(), start=1):
         painters.setdefault(column, _painter(name))
-        if matches := finder.find(name):
+        if matches := finder.find(name) or finder.find(name.replace("EDOUARD", "\xc3\x89DOUARD")):
             found[name] = matches[0]
         else:
             skipped.append(Skipped(printable(name), f"row {row} of image_names.mat: the file is missing"))

@@ -65,12 +65,13 @@ def check_extent(rows: int, cells: int) -> None:
 
 
 def _split(text: str, delimiter: str) -> Iterator[list[str]]:
+    exhausted, number = False, 0
+
     def lines() -> Iterator[str]:
         nonlocal exhausted
         yield from (line[0] for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text))
         exhausted = True
 
-    exhausted, number = False, 0
     try:
         for row in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
             if exhausted:  # only an open quote makes the reader look past the last line for one row

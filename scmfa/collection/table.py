@@ -37,7 +37,7 @@ def read_table(
         file_index = _position(header, file_column, _FILE_HEADERS)
         assert file_index is not None
         columns = _label_columns(header, file_index, artist_column)
-        rows = list(body)
+        rows = [row for row in body if row[1] != header]  # joined exports repeat the header
         check_extent(len(rows), len(rows) * len(header))
         if not rows:
             raise UserError("there are no rows under the header. Add a row for each image.")

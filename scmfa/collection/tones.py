@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 _OPAQUE_MODES = ("RGB", "L", "CMYK", "LAB")
 
@@ -18,12 +19,12 @@ def band_converter(image: Any) -> Callable[[Image.Image], Image.Image]:
     if image.mode == "F" or image.mode.startswith("I"):
         tags = getattr(image, "tag_v2", {})
         if image.mode.startswith("I;16"):
-            white = 2 ** tags.get(258, (16,))[0] - 1
+            white = 2 ** tags.get(Tag.BitsPerSample, (16,))[0] - 1
         else:
             # Floats and 32-bit integers declare no white, so take the usual scale that holds them, less overshoot.
             brightest = image.getextrema()[1]
             white = next((top for top in (1, 255, 65535, 2**31) if brightest < 2 * top), brightest)
-        return partial(_grey_to_8_bits, white=white, inverted=tags.get(262) == 0)
+        return partial(_grey_to_8_bits, white=white, inverted=tags.get(Tag.PhotometricInterpretation) == 0)
     return _on_white
 
 

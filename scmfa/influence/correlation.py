@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from scmfa.encoders.appearance import unit_rows
+
 RESAMPLINGS = 200
 # With few works the noise in a mean is itself a noisy estimate, so it may explain at most this share of its length.
 _MOST_NOISE = 0.5
@@ -89,11 +91,6 @@ class ClassMeans:
         correlations = np.clip(means @ means.T, -1, 1)
         np.fill_diagonal(correlations, 1)
         return correlations
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Rows (m, d) scaled to length one. Zero rows stay zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-15)
 
 
 def _independent_works(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import math
 import faiss
 import numpy as np
 
-from scmfa.influence.correlation import unit_rows
+from scmfa.encoders.appearance import unit_rows
 
 _EXACT_UP_TO = 8000
 _PROBED_LISTS = 12
@@ -16,7 +16,7 @@ _BATCH = 2048
 def similar_works(vectors: np.ndarray, groups: np.ndarray, count: int) -> list[list[int]]:
     """For vectors (n, d), up to `count` rows each by falling cosine: none of the row's own group, and one a group."""
     rows = np.ascontiguousarray(unit_rows(vectors), np.float32)
-    index = faiss.IndexFlatIP(rows.shape[1])
+    index: faiss.Index = faiss.IndexFlatIP(rows.shape[1])
     if len(rows) > _EXACT_UP_TO:
         index = faiss.IndexIVFFlat(index, rows.shape[1], math.isqrt(len(rows)), faiss.METRIC_INNER_PRODUCT)
         index.nprobe = _PROBED_LISTS

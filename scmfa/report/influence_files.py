@@ -1,7 +1,6 @@
 """What `scmfa influence` writes: plots, GraphML and CSV."""
 
 import csv
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ from scmfa.report.plots import save_figure
 from scmfa.workflow.influence import Influence
 from scmfa.workflow.workspace import Workspace
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _EDGE_COLUMNS = ("correlation", "stability", "dated", "source_work", "target_work")
 _NODE_COLUMNS = ("cluster", "works", "year")
 
@@ -42,8 +40,7 @@ def _write_graph(folder: Path, found: Influence, classes: Resemblance) -> None:
         * graph.is_directed()
     )
     save_figure(graph_figure(graph, title, caption if found.edges else found.headline()), folder / "graph.png")
-    escaped = nx.relabel_nodes(graph, lambda name: _NOT_IN_XML.sub(lambda char: ascii(char[0])[1:-1], name))
-    nx.write_graphml(escaped, folder / "graph.graphml", named_key_ids=True)
+    nx.write_graphml(graph, folder / "graph.graphml", named_key_ids=True)
 
     edges = ([a, b, *(edge[key] for key in _EDGE_COLUMNS)] for a, b, edge in found.edges)
     _write_csv(folder / "edges.csv", ["source", "target", *_EDGE_COLUMNS], edges)
@@ -61,7 +58,7 @@ def _write_styles(folder: Path, plane: StylePlane) -> None:
 
 def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
 
 

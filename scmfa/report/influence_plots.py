@@ -54,7 +54,9 @@ def graph_figure(graph: nx.Graph, title: str, caption: str) -> Figure:
         axes.add_collection(LineCollection(lines, linewidths=widths, linestyles=dashes, colors=color, alpha=0.6))
         box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": color, "linewidth": 0.7}
         for name in names:
-            axes.text(*place[name], short(name), size=_SIZE, ha="center", va="center", bbox=box, **TEXT)
+            axes.text(
+                place[name][0], place[name][1], short(name), size=_SIZE, ha="center", va="center", bbox=box, **TEXT
+            )
     return figure
 
 
@@ -79,10 +81,10 @@ def styles_figure(plane: StylePlane) -> Figure:
     moved = np.hypot(*(centres - above).T) > _LINE
     axes.add_collection(LineCollection(list(np.stack([points, centres], axis=1)[moved]), colors=MUTED, lw=0.4))
     colors = [COLORS[cluster % len(COLORS)] for cluster in plane.cluster]
-    axes.scatter(*points.T, s=42, c=colors, linewidths=0, zorder=2)
+    axes.scatter(points[:, 0], points[:, 1], s=42, c=colors, linewidths=0, zorder=2)
     box = {"facecolor": "white", "linewidth": 0, "pad": 1}
-    for name, centre, color in zip(plane.names, centres, colors, strict=True):
-        axes.text(*centre, short(name), size=_SIZE, ha="center", va="center", bbox=box, **TEXT | {"color": color})
+    for name, (x, y), color in zip(plane.names, centres, colors, strict=True):
+        axes.text(x, y, short(name), size=_SIZE, ha="center", va="center", bbox=box, **TEXT).set_color(color)
     return figure
 
 

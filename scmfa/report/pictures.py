@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from scmfa.encoders.appearance import unit_rows
 from scmfa.encoders.palette import picture_palette
-from scmfa.influence.correlation import unit_rows
 from scmfa.influence.wall import hang
 from scmfa.workflow.runner import Runner
 from scmfa.workflow.works import Source

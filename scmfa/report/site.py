@@ -53,7 +53,7 @@ def write_report(workspace: Workspace, collection: Collection) -> Report:
         evaluations = (stored_evaluation(workspace, column) for column in collection.labels)
         data = {
             "title": collection.path.stem if collection.kind == "table" else collection.path.name,
-            "files": works.collection.names,
+            "files": _files(works.collection),
             "columns": _columns(survey),
             "palettes": palettes,
             "wall": wall,
@@ -69,6 +69,14 @@ def write_report(workspace: Workspace, collection: Collection) -> Report:
         for page in resources.files("scmfa.report").joinpath("static").iterdir():
             (folder / page.name).write_bytes(page.read_bytes())
     return Report(target / "index.html", len(works), works.skipped())
+
+
+def _files(collection: Collection) -> list[str]:
+    """The works' names. Where images share no folder but the root, a name spells out a whole path, and is cut."""
+    whole = (
+        len(path.parts) == name.count("/") + 2 for path, name in zip(collection.paths, collection.names, strict=True)
+    )
+    return [name.rpartition("/")[2] if cut else name for name, cut in zip(collection.names, whole, strict=True)]
 
 
 def _columns(survey: Survey) -> list[dict[str, Any]]:
@@ -96,7 +104,7 @@ def _answers_and_audit(workspace: Workspace, survey: Survey) -> dict[str, Any]:
         doubts += doubtful(works, model, rows, found.probabilities)
     audit = {
         "duplicates": [[number[name] for name in names] for names in duplicates(survey.works)],
-        "doubtful": [doubt | {"work": number[doubt["file"]]} for doubt in doubts],
+        "doubtful": [{"work": number[doubt.pop("file")], **doubt} for doubt in doubts],
     }
     return {"answers": answers, "audit": audit}
 
@@ -170,7 +178,9 @@ def _graph(classes: Resemblance, threshold: float) -> dict[str, Any]:
         }
         for link in classes.links(min(lowest / 100, strengths[0]), _PAIRS_OF_WORKS)[:_MOST_EDGES]
     ]
-    start = max(lowest, min(round(100 * threshold), highest))  # The view never opens empty.
+    if threshold > strengths[0]:  # The view never opens empty, but with a link for every other class.
+        threshold = np.floor(100 * strengths[(len(classes.names) - 1) // 2]) / 100
+    start = int(np.clip(round(100 * threshold), lowest, highest))
     return {"nodes": _nodes(classes), "order": classes.seriation(), "edges": edges, "lowest": lowest, "start": start}
 
 

@@ -29,7 +29,7 @@ function neighbour(cells, from, [right, down]) {
 }
 
 function confusionMatrix(classes, cells, choose) {
-  const side = clamp(Math.floor(620 / classes.length), 11, 52);
+  const side = clamp(Math.floor(Math.min(620, innerWidth - 130) / classes.length), 11, 52);
   for (const cell of cells) {
     const share = cell.works.length / cell.total;
     const label = `${cell.name}: ${counted(cell.works.length, "work")}`;

@@ -87,7 +87,7 @@ function showView() {
 
 addEventListener("hashchange", showView);
 addEventListener("DOMContentLoaded", () => {
-  document.title = document.getElementById("title").textContent = REPORT.title;
+  document.title = document.getElementById("title").textContent = capital(REPORT.title);
   const facts = REPORT.columns.filter((column) => ["artist", "style"].includes(column.name));
   document.getElementById("summary").textContent = [
     counted(REPORT.files.length, "work"),

@@ -3,7 +3,7 @@
 
 const LARGEST_CELL = 340;
 const CACHED_FILES = 500;
-const FRAMED_FROM = 44;
+const UNDERLINED_FROM = 44;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 class Wall {
@@ -223,18 +223,19 @@ class Wall {
     pen.drawImage(picture, column + (1 - width) / 2, row + (1 - height) / 2, width, height);
   }
 
-  // From afar a label's colour washes over its works. Close up it is a frame, and leaves their colours true.
+  // From afar a label's colour washes over its works. Close up it is a line below each, and leaves their colours true.
   drawLabels(pen) {
-    if (this.size < FRAMED_FROM) {
+    if (this.size < UNDERLINED_FROM) {
       pen.imageSmoothingEnabled = false;
       return pen.drawImage(this.tints, 0, 0);
     }
-    Object.assign(pen, { fillStyle: `rgba(${this.background},0.87)`, lineWidth: 0.035 });
     this.visible(1, (column, row, cell) => {
-      if (!this.shown(this.cells[cell])) pen.fillRect(column, row, 1, 1);
-      else if (this.colors[cell]) {
-        pen.strokeStyle = `rgb(${this.colors[cell]})`;
-        pen.strokeRect(column + 0.03, row + 0.03, 0.94, 0.94);
+      if (!this.shown(this.cells[cell])) {
+        pen.fillStyle = `rgba(${this.background},0.87)`;
+        pen.fillRect(column, row, 1, 1);
+      } else if (this.colors[cell]) {
+        pen.fillStyle = `rgb(${this.colors[cell]})`;
+        pen.fillRect(column + (1 - this.filled) / 2, row + 0.95, this.filled, 0.05);
       }
     });
   }

@@ -65,7 +65,7 @@ function attribution(answers, work) {
     html("ol", {}, candidates),
     note(
       catalogued !== undefined && (agrees ? "Agrees with the catalogue. " : "Differs from the catalogue. "),
-      answers.held_out[work] && "The model was trained on this picture, so this is its held-out answer, made without it.",
+      answers.held_out[work] && "The model learned from this picture, so this is its held-out answer.",
     ),
   );
 }

@@ -1,41 +1,107 @@
-"""Fit a Head on held-out embeddings."""
+"""Fit the dictionary and the classifier on held-out embeddings, and calibrate them by cross-fitting."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from scmfa.learning.calibration import conformal_threshold, evidence_weights
-from scmfa.learning.dictionary import learn_dictionary
+from scmfa.learning.dictionary import class_atoms, learn_dictionary
+from scmfa.learning.graphs import balanced_sample, members
 from scmfa.learning.head import Head, evidence, lift, softmax
+from scmfa.learning.mfa import discriminants
 from scmfa.learning.settings import Settings
+
+# A class mean is drawn to its null-space point as if this many more works lay there.
+_PRIOR_WORKS = 10
+# The share of the within-class covariance that is replaced by a sphere.
+_SHRINKAGE = 0.5
+# The features have unit variance, and no class counts as tighter than this.
+_LEAST_VARIANCE = 1e-3
+_CALIBRATION_LIMIT = 6000
+_FAMILIARITY_LEVELS = 1000
 
 
 def fit_head(
-    held_out: np.ndarray, targets: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int
-) -> tuple[Head, np.ndarray]:
-    """The head, and cross-fitted probabilities (n, C)."""
-    classes = np.eye(y.max() + 1)[y]
-    readout = np.linalg.lstsq(targets, classes, rcond=1e-6)[0]
+    base: np.ndarray,
+    refitted: Callable[[np.ndarray], np.ndarray],
+    codes: np.ndarray,
+    y: np.ndarray,
+    groups: np.ndarray,
+    folds: np.ndarray,
+    settings: Settings,
+    seed: int,
+) -> tuple[np.ndarray, Head, np.ndarray]:
+    """The map (k + m, d) from base coordinates to the embedding, the head, and cross-fitted probabilities (n, C).
 
-    def fit(rows: np.ndarray) -> dict[str, np.ndarray]:
-        means = classes[rows].T @ held_out[rows] / np.maximum(classes[rows].sum(axis=0), 1)[:, None]
-        whitening = np.eye(held_out.shape[1])
-        atoms = learn_dictionary(lift(held_out[rows]), y[rows], lift(means), settings).atoms
-        return {
-            "readout": readout,
-            "shares": classes.mean(axis=0),
-            "whitening": whitening,
-            "means": means,
-            "atoms": atoms,
-            "first_atoms": np.arange(len(means)),
-            "sparsity": np.array([settings.sparsity]),
-        }
+    `base` (n, k + m) holds held-out base coordinates, and `refitted(mask)` gives those of some rows as if no other
+    rows existed. Each fold is answered by stages fitted on the other folds.
+    """
 
-    arrays = fit(np.arange(len(y)))
-    crossed = evidence(arrays, held_out)
-    folds = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % 5
-    for fold in np.unique(folds):
-        crossed[:, folds == fold] = evidence(fit(np.flatnonzero(folds != fold)), held_out[folds == fold])
-    arrays["weights"] = evidence_weights(crossed, y)
-    logits = np.tensordot(arrays["weights"], crossed, 1)
-    arrays["threshold"] = np.array([conformal_threshold(softmax(logits), y, settings.coverage)])
-    arrays["familiarity"] = np.sort(logits.max(axis=1))
-    return Head({name: np.ascontiguousarray(array) for name, array in arrays.items()}), softmax(logits)
+    def fit_stages(values: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        mapping, points = discriminants(values, codes, y[kept], groups[kept], settings)
+        return mapping, _class_models(values @ mapping, points, y[kept], groups[kept], settings)
+
+    final = fit_stages(base, np.arange(len(y)))
+    parts = members(folds)
+    others = [folds != folds[rows[0]] for rows in parts]
+    stages = [fit_stages(refitted(kept), kept) if kept.any() else final for kept in others]
+
+    # A work that is alone in its class cannot be recognised once it is left out, so it says nothing of reliability.
+    usable = np.flatnonzero(_works(y, groups, len(codes))[y] > 1)
+    judged = np.random.default_rng(seed).permutation(usable if len(usable) else len(y))[:_CALIBRATION_LIMIT]
+    chosen = [np.intersect1d(rows, judged) for rows in parts]
+    crossed = [evidence(arrays, base[rows] @ mapping) for rows, (mapping, arrays) in zip(chosen, stages, strict=True)]
+    weights = evidence_weights(np.concatenate(crossed, axis=1), y[np.concatenate(chosen)])
+
+    probabilities, familiarity = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
+    for rows, (mapping, arrays) in zip(parts, stages, strict=True):
+        logits = Head(arrays | {"weights": weights}).logits(base[rows] @ mapping)
+        probabilities[rows], familiarity[rows] = softmax(logits), logits.max(axis=1)
+
+    mapping, arrays = final
+    arrays["weights"] = weights
+    arrays["threshold"] = np.array([conformal_threshold(probabilities[judged], y[judged], settings.coverage)])
+    arrays["familiarity"] = np.sort(familiarity[judged][:_FAMILIARITY_LEVELS])
+    return mapping, Head({name: np.ascontiguousarray(array) for name, array in arrays.items()}), probabilities
+
+
+def _works(y: np.ndarray, groups: np.ndarray, classes: int) -> np.ndarray:
+    """The number (C,) of distinct works in each class."""
+    return np.bincount(np.unique(np.column_stack([y, groups]), axis=0)[:, 0], minlength=classes)
+
+
+def _class_models(
+    embedding: np.ndarray, points: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
+) -> dict[str, np.ndarray]:
+    """What `evidence` reads, from held-out features (n, d). A class with under two works here rests on its point."""
+    classes, size = points.shape
+    works = _works(y, groups, classes)
+    arrays = {"points": points, "log_sizes": np.log1p(works)}
+    usable = works[y] > 1
+
+    # 1. Class means. New works fall short of their class's point by a common factor.
+    means = np.zeros_like(points)
+    np.add.at(means, y[usable], embedding[usable] / np.bincount(y)[y[usable], None])
+    residuals = embedding - means[y]
+    trust = np.where(works > 1, works / (works + _PRIOR_WORKS), 0)[:, None]
+    reach = max((trust * means * points).sum(), 0) / ((trust * points**2).sum() or 1.0)
+    means = trust * means + (1 - trust) * reach * points
+
+    # 2. The metric in which classes are round.
+    values, vectors = np.linalg.eigh(residuals.T @ residuals / len(y))
+    whitening = vectors / np.sqrt((1 - _SHRINKAGE) * values + _SHRINKAGE * values.mean() + _LEAST_VARIANCE)
+    arrays |= {"whitening": whitening, "means": means @ whitening}
+    if not settings.atoms_per_class:
+        return arrays
+
+    # 3. The dictionary. Each mean joins its class's samples, so that no class lacks an atom.
+    rows = np.flatnonzero(usable)
+    rows = rows[balanced_sample(y[rows])]
+    centers = lift(arrays["means"])
+    samples = np.vstack([lift(embedding[rows] @ whitening), centers])
+    labels = np.concatenate([y[rows], np.arange(classes)])
+    subclasses, owners = class_atoms(samples, labels, settings.atoms_per_class)
+    sources = np.concatenate([groups[rows], np.full(classes, groups.max() + 1)])
+    atoms = learn_dictionary(samples, labels, sources, subclasses + centers[owners], settings).atoms
+    firsts = np.searchsorted(owners, np.arange(classes))
+    return arrays | {"atoms": atoms, "first_atoms": firsts, "sparsity": np.array([settings.sparsity])}

@@ -3,6 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+# A graph compares all pairs, so the chain builds it on a sample of this size at most.
+GRAPH_LIMIT = 3000
+
 
 def members(labels: np.ndarray) -> list[np.ndarray]:
     """The rows that carry each distinct label, in the labels' order."""
@@ -10,14 +13,26 @@ def members(labels: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
-def intrinsic_graph(gram: np.ndarray, y: np.ndarray, neighbors: int) -> sparse.csr_array:
-    """A (n, n) of Equation 3: each sample joined to its k1 nearest of the same class, or to all in a smaller class."""
+def balanced_sample(y: np.ndarray, limit: int = GRAPH_LIMIT) -> np.ndarray:
+    """At most `limit` sorted rows. The largest classes give way first, and each is thinned at random."""
+    ranks = np.empty(len(y))
+    for rows in members(y):
+        ranks[rows] = np.random.default_rng(0).permutation(len(rows))
+    return np.sort(np.argsort(ranks, kind="stable")[:limit])
+
+
+def intrinsic_graph(gram: np.ndarray, y: np.ndarray, groups: np.ndarray, neighbors: int) -> sparse.csr_array:
+    """A (n, n) of Equation 3: each sample joined to its k1 nearest of the same class, or to all in a smaller class.
+
+    Views of one work (a group) are not joined, or they would be each other's only neighbours.
+    """
     edges = []
     for rows in members(y):
-        distances = _squared_distances(gram, rows)[:, rows]
-        np.fill_diagonal(distances, np.inf)
-        nearest = np.argsort(distances, axis=1, kind="stable")[:, : min(neighbors, len(rows) - 1)]
-        edges.append((np.repeat(rows, nearest.shape[1]), rows[nearest.ravel()]))
+        apart = groups[rows, None] != groups[rows]
+        distances = np.where(apart, _squared_distances(gram, rows)[:, rows], np.inf)
+        nearest = np.argsort(distances, axis=1, kind="stable")[:, :neighbors]
+        starts, ranks = np.take_along_axis(apart, nearest, axis=1).nonzero()
+        edges.append((rows[starts], rows[nearest[starts, ranks]]))
     return _adjacency(edges, len(y))
 
 

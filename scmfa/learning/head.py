@@ -6,7 +6,7 @@ import numpy as np
 
 from scmfa.learning.lasso import lasso
 
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 1024
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
@@ -26,13 +26,19 @@ def lift(whitened: np.ndarray) -> np.ndarray:
 
 def evidence(arrays: dict[str, np.ndarray], embedding: np.ndarray) -> np.ndarray:
     """The kinds of evidence (kinds, m, C) for each class, of which the logits are a weighted sum."""
-    whitened = embedding @ arrays["whitening"]
-    means = arrays["means"]
-    kinds = [embedding @ arrays["readout"] + arrays["shares"], whitened @ means.T - (means**2).sum(axis=1) / 2]
-    kinds.append(lift(whitened) @ lift(means).T)
+    whitened, means = embedding @ arrays["whitening"], arrays["means"]
+    samples = lift(whitened)
+    kinds = [
+        embedding @ arrays["points"].T,
+        whitened @ means.T - (means**2).sum(axis=1) / 2,
+        samples @ lift(means).T,
+        np.broadcast_to(arrays["log_sizes"], (len(embedding), len(means))),
+    ]
     if "atoms" in arrays:
-        codes = lasso(lift(whitened), arrays["atoms"], arrays["sparsity"].item())
-        kinds.append(np.add.reduceat(codes, arrays["first_atoms"], axis=1))
+        atoms, firsts = arrays["atoms"], arrays["first_atoms"]
+        # Classes do not compete for a sample: shared codes favour one of two similar classes almost at random.
+        sums = [lasso(samples, own, arrays["sparsity"].item()).sum(axis=1) for own in np.split(atoms, firsts[1:])]
+        kinds += [np.column_stack(sums), np.maximum.reduceat(samples @ atoms.T, firsts, axis=1)]
     return np.stack(kinds)
 
 

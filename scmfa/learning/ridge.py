@@ -21,22 +21,23 @@ def kernel_variance(gram: np.ndarray) -> float:
 
 
 class Ridge:
-    """The smoother of one uncentred Gram matrix (n, n). `precision` is P, and `penalty` is rho."""
+    """The smoother of one uncentred Gram matrix (n, n). `precision` is P."""
 
     def __init__(self, gram: np.ndarray, ridge: float) -> None:
-        self.penalty = ridge * kernel_variance(gram)
+        variance = kernel_variance(gram)
+        penalty = ridge * variance
         means = gram.mean(axis=0, dtype=np.float64)
         # The intercept makes the fit blind to centring, which keeps a large common offset out of the factorisation.
+        # The constant vector is then an eigenvector. It gets the eigenvalue `variance` here and is taken out below.
         system = gram - means
-        system -= (means - means.mean())[:, None]
-        system.flat[:: len(gram) + 1] += self.penalty
+        system -= (means - means.mean() - variance / len(gram))[:, None]
+        system.flat[:: len(gram) + 1] += penalty
         factor, failed = lapack.dpotrf(system.T, overwrite_a=True)
         if failed:
             raise UserError(f"The kernel is not positive semi-definite at ridge={ridge}: mend it or raise the ridge.")
         precision = lapack.dpotri(factor, overwrite_c=True)[0].T
         precision += np.tril(precision, -1).T
-        # Once centred, the constant vector is an eigenvector of G, with the eigenvalue 1 / rho.
-        precision -= 1 / (self.penalty * len(gram))
+        precision -= 1 / ((variance + penalty) * len(gram))
         self.precision = precision
         self._means = means
 
@@ -46,11 +47,21 @@ class Ridge:
         coefficients -= coefficients.mean(axis=0)
         return coefficients, targets.mean(axis=0) - self._means @ coefficients
 
-    def held_out(self, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """Each row's value (n, d) in the fit that leaves its whole group out; zero if no other group exists."""
-        coefficients = self.precision @ targets
-        values = np.zeros_like(coefficients)
-        for rows in members(groups):
-            if len(rows) < len(groups):
-                values[rows] = targets[rows] - np.linalg.solve(self.precision[np.ix_(rows, rows)], coefficients[rows])
-        return values
+
+def held_out_values(precision: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each row's value (n, d) in the fit that leaves its whole group out; zero if there is no other group."""
+    coefficients = precision @ targets
+    values = np.zeros_like(coefficients)
+    parts = members(groups)
+    for size in {len(part) for part in parts} - {len(groups)}:
+        rows = np.array([part for part in parts if len(part) == size])
+        values[rows] = targets[rows] - np.linalg.solve(precision[rows[:, :, None], rows[:, None]], coefficients[rows])
+    return values
+
+
+def restrict(precision: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """P of the fit to the rows in the mask `kept` alone, as a Schur complement. At least one row is kept."""
+    across = precision[~kept][:, kept]
+    restricted = precision[kept][:, kept]
+    restricted -= across.T @ np.linalg.solve(precision[~kept][:, ~kept], across)
+    return restricted

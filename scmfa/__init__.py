@@ -16,6 +16,12 @@ _HOMES = {
     "Collection": "collection.collection",
     "Model": "workflow.model",
     "ImageIndex": "workflow.image_index",
+    "Config": "workflow.config",
+    "Workspace": "workflow.workspace",
+    "train": "workflow.train",
+    "evaluate": "workflow.evaluate",
+    "audit": "workflow.audit",
+    "register_descriptor": "features.registry",
     "UserError": "errors",
 }
 __all__ = list(_HOMES)

@@ -5,6 +5,7 @@ import io
 import logging
 import signal
 import sys
+import warnings
 
 import typer
 
@@ -38,6 +39,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # A bad file is reported as skipped, and a glyph that the plots' font lacks shows as a box.
+    warnings.filterwarnings("ignore", module="PIL")
+    warnings.filterwarnings("ignore", message="Glyph .* missing")
     log = logging.getLogger("scmfa")
     log.setLevel(logging.INFO)
     log.handlers = [LogToStderr()]

@@ -38,14 +38,14 @@ class Answers:
 
 @dataclass(frozen=True)
 class Model:
-    """Everything that prediction needs. It holds the training works' names and fingerprints, and none of their pixels."""
+    """Everything that prediction needs. Of the training works it holds names and fingerprints, and no images."""
 
     task: str
     classes: list[str]
     space: Space
     projection: store.Arrays  # codes/N and steps/N for block N, and the offset
     head: Head
-    known: store.Arrays  # for each training work: labels, fingerprints, embedding, probabilities, appearance
+    known: store.Arrays  # for each training work: labels, copies, fingerprints, embedding, probabilities, appearance
     about: dict[str, Any]  # id, config, weights, origin, lesson, and the training works' names and digests
 
     @classmethod

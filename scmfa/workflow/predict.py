@@ -21,7 +21,7 @@ from scmfa.workflow.runner import Runner
 from scmfa.workflow.works import file_digest, require_visible
 
 log = logging.getLogger("scmfa")
-NOVEL = 0.9  # a tenth of the known works look this unfamiliar, when held out
+NOVEL = 0.95  # one in twenty of the known works look this unfamiliar, when held out
 NEAREST = 5
 _ANSWERED_AT_ONCE = 64
 
@@ -79,11 +79,13 @@ def describe(model: Model, answers: Answers, top: int) -> list[dict[str, Any]]:
     """The attribution of each answered picture."""
     plausible, novelty = model.head.plausible(answers.probabilities), model.head.novelty(answers.embedding)
     resemblance = unit_rows(answers.appearance) @ unit_rows(model.known["appearance"]).T
-    names, labels = model.about["names"], model.known["labels"]
+    names, labels, copies = model.about["names"], model.known["labels"], model.known["copies"]
     results = []
     for row, chances in enumerate(answers.probabilities):
         order = np.argsort(-chances, kind="stable")
-        nearest = [work for work in np.argsort(-resemblance[row])[: NEAREST + 1] if work != answers.known[row]]
+        nearest = np.argsort(-resemblance[row])
+        if answers.held_out[row]:
+            nearest = nearest[copies[nearest] != copies[answers.known[row]]]
         results.append(
             {
                 "task": model.task,

@@ -73,6 +73,7 @@ def fit_model(workspace: Workspace, works: Works, task: str, config: Config) -> 
     fit, projection, weights = Learner(workspace, works, space, rows, config.learning, config.seed).fit(y)
     known = {
         "labels": y.astype(np.int32),
+        "copies": works.copies[rows].astype(np.int32),
         "fingerprints": works.fingerprints[rows],
         "embedding": fit.held_out.astype(np.float32),
         "probabilities": fit.held_out_probabilities.astype(np.float32),

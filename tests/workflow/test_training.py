@@ -1,0 +1,162 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import scmfa
+from scmfa import Collection, Config, Model, UserError, Workspace
+from scmfa.features import registry
+from scmfa.workflow import learner
+from scmfa.workflow.explain import cell_masks, hide, label_scores, support
+from scmfa.workflow.features import Features
+
+
+def train(table, folder, config, task="artist", **running):
+    training = scmfa.train(Workspace(folder, **running), Collection.load(table), [task], config)
+    return training.works, training.models[0]
+
+
+@pytest.fixture
+def config(tiny):
+    return Config.load(tiny)
+
+
+@pytest.fixture
+def encodings(monkeypatch):
+    """The number of blocks that each call of the encoder computed."""
+    counts, encode = [], Features.encode
+    monkeypatch.setattr(Features, "encode", lambda *given: counts.append(len(done := encode(*given))) or done)
+    return counts
+
+
+def test_the_stored_projection_gives_the_kernel_embedding(paintings, tmp_path, config):
+    shared = {"descriptor": "sift", "separate": True, "standardize": True, "encoding": {"components": 4}}
+    rows = [
+        shared | {"channels": ["ycbcr.y", "ycbcr.cb"], "reduce": 20},
+        shared | {"channels": ["yuv.y", "hsv.s"], "reduce": 30, "weight": 2},
+        config.blocks[1].model_dump(),
+    ]
+    config = Config.from_table(config.model_dump() | {"blocks": rows}, "test")
+    works, model = train(paintings, tmp_path, config)
+    assert len(model.space.features.blocks) == 4
+
+    workspace, everything = Workspace(tmp_path), np.arange(len(works))
+    answers = model.answers(workspace, works, works.part("test"))
+    kernel = learner.Learner(workspace, works, model.space, everything, config.learning, config.seed)
+    fit, _, gram = kernel.fit_exact(kernel.kernels[0], works.training, model.known["labels"])
+    expected = gram[np.ix_(works.part("test"), works.training)] @ fit.coefficients + fit.offset
+    np.testing.assert_allclose(answers.embedding, expected, atol=0.05 * np.abs(expected).max())
+
+
+def test_the_model_does_not_depend_on_the_number_of_jobs(paintings, tmp_path, config):
+    models = [train(paintings, tmp_path / str(jobs), config, jobs=jobs)[1] for jobs in (1, 3)]
+    assert models[0].id == models[1].id
+    assert models[0].predict([paintings.parent], jobs=1) == models[1].predict([paintings.parent], jobs=3)
+
+
+def test_test_works_have_no_effect_on_the_model(own_paintings, tmp_path, config):
+    works, before = train(own_paintings, tmp_path / "before", config)
+    for row in works.part("test"):
+        Image.effect_noise((200, 200), 50).save(works.collection.paths[row])
+    assert train(own_paintings, tmp_path / "after", config)[1].id == before.id
+
+
+def test_only_what_changed_is_encoded_again(own_paintings, tmp_path, config, encodings):
+    works, model = train(own_paintings, tmp_path / "w", config)
+    assert len(encodings) == len(works.training)
+    encodings.clear()
+
+    first = works.collection.paths[1]
+    os.utime(works.collection.paths[0])
+    first.rename(first.with_name("renamed.jpg"))
+    own_paintings.write_text(own_paintings.read_text().replace(first.name, "renamed.jpg"))
+    works, _ = train(own_paintings, tmp_path / "w", config, task="style")
+    assert not encodings
+
+    workspace, row = Workspace(tmp_path / "w"), works.part("test")[:1]
+    before = model.answers(workspace, works, row).embedding
+    path = works.collection.paths[row[0]]
+    times = path.stat()
+    Image.open(path).rotate(90).save(path)
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    works, _ = train(own_paintings, tmp_path / "w", config)
+    assert not np.allclose(model.answers(workspace, works, row).embedding, before, atol=0.01)
+
+    encodings.clear()
+    changed = config.blocks[0].model_copy(update={"options": {"step": 5}})
+    train(own_paintings, tmp_path / "w", config.model_copy(update={"blocks": (changed, config.blocks[1])}))
+    assert encodings == [1] * len(works.training)
+
+
+def test_damaged_cache_entries_are_computed_again(paintings, tmp_path, config):
+    _, model = train(paintings, tmp_path, config)
+    for number, entry in enumerate(sorted((tmp_path / "cache").glob("*/*"))):
+        content = entry.read_bytes()
+        entry.write_bytes([b"", content[:-9], b"\x7f" * 9 + content[9:]][number % 3])
+    assert train(paintings, tmp_path, config)[1].id == model.id
+
+
+def test_a_model_works_alone_and_holds_no_path(own_paintings, paintings, tmp_path, config):
+    _, model = train(own_paintings, tmp_path / "w", config)
+    sent = shutil.copy(Workspace(tmp_path / "w").model_path("artist"), tmp_path / "sent")
+    shutil.rmtree(tmp_path / "w")
+    shutil.rmtree(own_paintings.parent)
+    assert Model.load(sent).predict([paintings.parent]) == model.predict([paintings.parent])
+    assert str(tmp_path).encode() not in sent.read_bytes()
+
+
+def test_a_strangers_model_cannot_name_code_to_run(paintings, tmp_path, config):
+    _, model = train(paintings, tmp_path, config)
+    object.__setattr__(model.space.features.blocks[0], "descriptor", "os:getcwd")
+    model.save(tmp_path / "strange")
+    with pytest.raises(UserError, match="unknown descriptor"):
+        Model.load(tmp_path / "strange").predict([paintings.parent])
+
+
+def test_the_streamed_path_learns_what_the_exact_one_does(paintings, tmp_path, config, monkeypatch):
+    collection = Collection.load(paintings)
+    exact = scmfa.evaluate(Workspace(tmp_path / "exact"), collection, ["style"], config)[0]
+    monkeypatch.setattr(learner, "EXACT_WORKS", 10)
+    streamed = scmfa.evaluate(Workspace(tmp_path / "streamed"), collection, ["style"], config)[0]
+    assert exact.scores["accuracy"] > 0.8
+    assert np.mean(np.equal(exact.predicted, streamed.predicted)) > 0.85
+    assert "unseen_painters" in streamed.scores
+
+
+def test_a_run_that_cannot_fit_on_the_disk_stops_before_it_starts(paintings, tmp_path, config, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(UserError, match="The features need"):
+        train(paintings, tmp_path, config)
+    assert not list(tmp_path.glob("cache/encoders-*/*"))
+
+
+def test_a_descriptor_plugs_in_from_outside(paintings, tmp_path, monkeypatch):
+    def slopes(channel, *, side=4):
+        windows = np.lib.stride_tricks.sliding_window_view(channel, (side, side))[::side, ::side]
+        positions = np.indices(windows.shape[:2])[::-1].reshape(2, -1).T * side
+        patches = windows.reshape(-1, side * side)
+        return positions, patches - patches.mean(axis=1, keepdims=True)
+
+    monkeypatch.setattr(registry, "DESCRIPTORS", dict(registry.DESCRIPTORS))
+    scmfa.register_descriptor("slopes", slopes)
+    config = Config(blocks=[{"descriptor": "slopes", "channels": ["lab.l"], "encoding": {"components": 8}}])
+    assert (
+        scmfa.evaluate(Workspace(tmp_path), Collection.load(paintings), ["style"], config)[0].scores["accuracy"] > 0.8
+    )
+
+
+def test_hiding_the_marked_regions_lowers_the_score_more_than_hiding_others(paintings, tmp_path, config):
+    works, model = train(paintings, tmp_path, config)
+    runner, rng, scores = Workspace(tmp_path).runner, np.random.default_rng(0), []
+    for row in works.part("test")[::2]:
+        pixels, label = works.sources[row].pixels(), works.collection.labels["artist"][row]
+        masks = cell_masks(pixels.shape).reshape(-1, *pixels.shape[:2])
+        np.testing.assert_allclose(masks.sum(axis=0), 1, atol=1e-5)
+        order, share = np.argsort(-support(model, pixels, label, runner).ravel()), len(masks) // 4
+        choices = order[:share], rng.permutation(order[share:])[:share], order[-share:]
+        scores.append(label_scores(model, [hide(pixels, masks[c].sum(axis=0)) for c in choices], label, runner))
+    marked, others, least = np.transpose(scores)
+    assert (marked < others).all() and others.mean() < least.mean()

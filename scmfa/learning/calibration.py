@@ -4,6 +4,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+# Evidence that hardly varies, such as the sizes of equal classes, is not scaled up as if it did.
+_LEAST_SPREAD = 0.01
+
 
 def log_loss(logits: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     """The mean cross-entropy of logits (n, C), and its gradient (n, C).
@@ -23,14 +26,14 @@ def evidence_weights(evidence: np.ndarray, y: np.ndarray) -> np.ndarray:
     None is negative: leaving a work out counts slightly against its own class, and a negative weight would read the
     label back from that. The first stays positive, so that classes are ranked even when nothing can be validated.
     """
-    spread = np.maximum(evidence.std(axis=2).mean(axis=1), 1e-9)
+    spread = np.maximum(evidence.std(axis=2).mean(axis=1), _LEAST_SPREAD)
 
     def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         loss, gradient = log_loss(np.tensordot(scaled / spread, evidence, 1), y)
         return loss, np.tensordot(evidence, gradient, 2) / spread
 
     bounds = [(0.01, None)] + [(0, None)] * (len(evidence) - 1)
-    start = np.full(len(evidence), 1 / len(evidence))
+    start = np.eye(len(evidence))[0]
     return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x / spread
 
 

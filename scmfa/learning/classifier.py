@@ -76,7 +76,7 @@ def _class_models(
     """What `evidence` reads, from held-out features (n, d). A class with under two works here rests on its point."""
     classes, size = points.shape
     works = _works(y, groups, classes)
-    arrays = {"points": points, "log_sizes": np.log1p(works)}
+    arrays = {"points": points, "log_sizes": np.log1p(works) - np.log1p(works).mean()}
     usable = works[y] > 1
 
     # 1. Class means. New works fall short of their class's point by a common factor.

@@ -7,6 +7,7 @@ import numpy as np
 from scmfa.learning.lasso import lasso
 
 _ROWS_AT_ONCE = 1024
+_SHARPNESS = 3.0
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
@@ -67,5 +68,13 @@ class Head:
         return 1 - np.searchsorted(known, self.logits(embedding).max(axis=1), side="right") / len(known)
 
     def similarity_space(self, embedding: np.ndarray) -> np.ndarray:
-        """Unit rows (m, e) whose cosine says how likely two works are to share a class."""
-        return unit_rows(self.probabilities(embedding)).astype(np.float32)
+        """Unit rows (m, C + d) whose cosine says how likely two works are to share a class.
+
+        Sharpened probabilities come first. The less sure they are, the more of the row goes to the work's departure
+        from its class, so that a doubtful query is nearer to the sure works of its class than to other doubtful ones.
+        """
+        logits = self.logits(embedding)
+        doubt = np.sqrt(1 - softmax(logits).max(axis=1, keepdims=True))
+        departure = embedding @ self.arrays["whitening"] - self.arrays["means"][logits.argmax(axis=1)]
+        parts = unit_rows(softmax(_SHARPNESS * logits)), doubt * unit_rows(departure)
+        return unit_rows(np.hstack(parts, dtype=np.float32))

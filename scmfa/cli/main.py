@@ -9,7 +9,7 @@ import warnings
 
 import typer
 
-from scmfa.cli import attribute, explore, learn, search, upkeep
+from scmfa.cli import attribute, demo, explore, learn, search, upkeep
 from scmfa.cli.terminal import LogToStderr, warn
 from scmfa.errors import UserError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    demo.demo,
     learn.train,
     learn.evaluate,
     attribute.predict,

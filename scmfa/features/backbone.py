@@ -4,9 +4,11 @@ import hashlib
 import os
 import re
 import threading
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL import Image
@@ -19,38 +21,54 @@ _HUB_NAME = re.compile(r"(facebook/dinov2|google/siglip)[\w.-]*")
 _FILES = ("config.json", "model.safetensors")
 _COLOURS = {"dinov2": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)), "siglip": ((0.5,) * 3, (0.5,) * 3)}
 _loading = threading.Lock()
+_passes: WeakKeyDictionary[Picture, dict[Any, tuple[np.ndarray, np.ndarray]]] = WeakKeyDictionary()
 
 
 def backbone(
-    picture: Picture, *, weights: str, side: int = 0, depth: int = 12, digest: str = "", device: str = "cpu"
+    picture: Picture, *, weights: str, layers: Sequence[int] = (), digest: str = "", device: str = "cpu"
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One descriptor (1, d) at the picture's centre: statistics of the tokens of the first `depth` layers.
+    """One descriptor (1, d) at the picture's centre: the network's pooled output, or statistics of its `layers`.
 
-    DINOv2 sees the picture in its own aspect with a long side of `side` pixels, by default the working size. SigLIP
-    sees the square that it was trained on. With `digest`, other weights under the same name are refused.
+    A layer, counted from 1, gives the mean and the deviation of its patch tokens, and DINOv2's class token. Blocks
+    that name the same weights share one pass through the network. With `digest`, other weights are refused.
     """
     with _loading:
-        network = _network(weights, depth, digest, device)
+        network = _network(weights, digest, device)
+    passes = _passes.setdefault(picture, {})
+    if network not in passes:
+        passes[network] = _summarise(network, picture.rgb)
+    pooled, by_layer = passes[network]
+    if not isinstance(layers, list | tuple) or not all(layer in range(1, len(by_layer) + 1) for layer in layers):
+        raise UserError(f"layers must be a list of numbers from 1 to {len(by_layer)} for {weights}, not {layers!r}.")
+    descriptor = by_layer[np.array(layers, int) - 1].ravel() if layers else pooled
+    return np.array([picture.rgb.shape[1::-1]], np.float32) / 2, descriptor[None]
+
+
+def _summarise(network: Any, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pooled output (width,) and the statistics (layers, d).
+
+    DINOv2 sees the picture at its working size and in its own aspect. SigLIP sees the square that it was trained on.
+    """
     import torch
 
-    config, (height, width) = network.config, picture.rgb.shape[:2]
+    config = network.config
     is_dino = config.model_type == "dinov2"
-    patches = np.array([width, height]) * (side / max(width, height) if side else 1) / config.patch_size
-    shape = np.rint(patches).clip(min=2).astype(int) * config.patch_size if is_dino else [config.image_size] * 2
-    pixels = np.asarray(Image.fromarray(picture.rgb).resize((int(shape[0]), int(shape[1])), Image.Resampling.BICUBIC))
+    fitted = [max(2, round(side / config.patch_size)) * config.patch_size for side in rgb.shape[1::-1]]
+    width, height = fitted if is_dino else [config.image_size] * 2
+    pixels = np.asarray(Image.fromarray(rgb).resize((width, height), Image.Resampling.BICUBIC))
     mean, deviation = _COLOURS["dinov2" if is_dino else "siglip"]
     inputs = torch.from_numpy((pixels / 255 - mean) / deviation).permute(2, 0, 1)[None]
     # Pictures run side by side on threads, one at a time each, so a vector never depends on its neighbours in a batch.
-    threads = torch.get_num_threads()
     torch.set_num_threads(1)
     with torch.inference_mode():
         output = network(inputs.to(network.device, network.dtype), output_hidden_states=True)
-        statistics = [output.pooler_output[0].float()]
-        for layer in output.hidden_states[2::2]:
-            tokens = torch.nn.functional.layer_norm(layer[0, int(is_dino) :].float(), layer.shape[-1:])
-            statistics += [tokens.mean(0), tokens.std(0)]
-    torch.set_num_threads(threads)
-    return np.array([[width / 2, height / 2]], np.float32), torch.cat(statistics).cpu().numpy()[None]
+        tokens = torch.cat(output.hidden_states[1:]).float()
+        tokens = torch.nn.functional.layer_norm(tokens, tokens.shape[-1:])
+        first, patches = tokens[:, : int(is_dino)], tokens[:, int(is_dino) :]
+        centre = patches.mean(1, keepdim=True)
+        spread = (patches - centre).square_().mean(1, keepdim=True).sqrt()
+        by_layer = torch.cat([first, centre, spread], 1).flatten(1)
+        return output.pooler_output[0].float().cpu().numpy(), by_layer.cpu().numpy()
 
 
 @cache
@@ -84,7 +102,7 @@ def _folder(weights: str) -> Path:
 
 
 @cache
-def _network(weights: str, depth: int, digest: str, device: str) -> Any:
+def _network(weights: str, digest: str, device: str) -> Any:
     folder = _folder(weights)
     import torch
     import transformers
@@ -100,8 +118,6 @@ def _network(weights: str, depth: int, digest: str, device: str) -> Any:
     fast_bfloat16 = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
     dtype = torch.bfloat16 if fast_bfloat16 else torch.float32
     network = architecture.from_pretrained(folder, use_safetensors=True, dtype=dtype).eval()
-    layers = next(module for module in network.modules() if isinstance(module, torch.nn.ModuleList))
-    del layers[depth:]
     for layer in network.modules():
         if isinstance(layer, torch.nn.Linear):
             # MKL multiplies by a column-major weight a quarter faster at these sizes.

@@ -17,9 +17,12 @@ from scmfa.errors import UserError
 from scmfa.features.picture import Picture
 from scmfa.workflow import store
 from scmfa.workflow.cache import Shelf
+from scmfa.workflow.compiling import announce_compilation
 from scmfa.workflow.works import VERSION, Source, Works
+from scmfa.workflow.compiling import announce_compilation
 from scmfa.workflow.workspace import Workspace
 
+announce_compilation()
 log = logging.getLogger("scmfa")
 SAMPLE_IMAGES = 400  # that an encoder is fitted on
 _DISK_PAGE = 4096

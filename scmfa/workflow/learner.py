@@ -8,6 +8,7 @@ import numpy as np
 from scmfa.encoders.fusion import quantise, reduce_gram
 from scmfa.learning.fit import Fit, fit_kernel
 from scmfa.learning.settings import Settings
+from scmfa.learning.streamed import fit_streamed
 from scmfa.learning.weights import learn_weights
 from scmfa.workflow import store
 from scmfa.workflow.space import HEAVY_THREADS, ROWS_AT_ONCE, Space
@@ -137,8 +138,6 @@ class Learner:
         return grams
 
     def _fit_streamed(self, train: np.ndarray, y: np.ndarray) -> tuple[Fit, np.ndarray]:
-        from scmfa.learning.streamed import fit_streamed
-
         runner, groups = self.workspace.runner, self._groups(train)
         distinct = np.unique(groups, return_index=True)[1]
         some = np.sort(np.random.default_rng(self.seed).permutation(distinct)[:WEIGHING_WORKS])

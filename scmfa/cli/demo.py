@@ -1,0 +1,70 @@
+"""The `demo` command: every job in turn, on a collection that it paints."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from scmfa.cli import options as o
+from scmfa.cli.attribute import print_audit, print_predictions
+from scmfa.cli.explore import print_influence
+from scmfa.cli.learn import plot_evaluation, print_evaluation, print_training
+from scmfa.cli.search import print_recommendation
+from scmfa.cli.terminal import print_json, say, warn
+from scmfa.errors import UserError
+
+_NOTICE = "The demo's paintings are synthetic: procedural painters made them, and no real artist is involved."
+_THRESHOLD = 0.2  # resemblance is relative to the collection, and among nine painters it is seldom high
+
+
+def demo(
+    folder: Annotated[Path, Argument(help="Where the paintings and their workspace go.")] = Path("scmfa-demo"),
+    json: o.Json = False,
+    jobs: o.Jobs = None,
+) -> None:
+    """Paint a small synthetic collection, and run every command on it."""
+    from scmfa.collection.synthetic import paint_collection
+    from scmfa.report.influence_files import write_influence
+    from scmfa.report.site import write_report
+    from scmfa.workflow.audit import audit
+    from scmfa.workflow.evaluate import evaluate
+    from scmfa.workflow.indexing import update_index
+    from scmfa.workflow.influence import influence
+    from scmfa.workflow.predict import predict
+    from scmfa.workflow.recommend import recommend
+    from scmfa.workflow.train import train
+
+    def show(command: str, printer: Callable[..., None], *results: object) -> None:
+        if not json:
+            say("", f"$ scmfa {command}")
+            printer(*results)
+
+    notice = folder / "SYNTHETIC.txt"
+    if any(folder.glob("*")) and not notice.is_file():
+        raise UserError(f"{folder} holds other files. Name a new folder: scmfa demo FOLDER")
+    folder.mkdir(parents=True, exist_ok=True)
+    notice.write_text(_NOTICE + "\n")
+    (warn if json else say)(_NOTICE)
+    place, table = o.open_workspace(folder / "workspace", jobs), paint_collection(folder / "paintings")
+    collection = place.collection(table)
+    query = table.parent / collection.names[(collection.split or []).index("test")]
+
+    with place.writing():
+        training = train(place, collection, ["artist", "style"], replace=True)
+        show(f"train {table} --task artist --task style", print_training, place, training)
+        evaluations = evaluate(place, collection)
+        for evaluation in evaluations:
+            plot_evaluation(place, evaluation)
+            show(f"evaluate --task {evaluation.task}", print_evaluation, evaluation)
+        show(f"predict {query} --top 3", print_predictions, predict(training.models, [query], place.runner, top=3))
+        (similar,) = recommend(update_index(place, collection).index, place.runner, [query], top=4)
+        show(f"index && scmfa recommend {query} --top 4", print_recommendation, similar)
+        show("audit", print_audit, audit(place, collection))
+        resemblance = influence(place, collection, threshold=_THRESHOLD)
+        write_influence(place, resemblance)
+        show(f"influence --threshold {_THRESHOLD}", print_influence, resemblance)
+        page = write_report(place, collection).page
+    show("report", say, f"To go on from here, add --workspace {place.path} to any command.", f"Open {page}")
+    if json:
+        print_json({"synthetic": True, "report": str(page)} | {each.task: each.scores for each in evaluations})

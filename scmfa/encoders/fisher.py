@@ -18,6 +18,7 @@ from scmfa.encoders.posteriors import Posteriors, Statistics
 from scmfa.errors import UserError
 
 _f = np.float32
+_POSITION_SCALE = 0.5  # Beside descriptors of unit variance. It only sways where the mixture starts.
 
 
 def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
@@ -38,7 +39,7 @@ def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarra
         raise UserError("the descriptors or the mixture hold NaN or infinite values: remove them first")
     if variances.min() <= 0 or weights.min() < 0 or not weights.any():
         raise UserError("variances must be positive, and weights non-negative and not all zero")
-    statistics = Posteriors(weights, means, variances, cutoff=1e-3).statistics(descriptors)
+    statistics = Posteriors(weights, means, variances, cutoff=3e-3, noise=2.4, slack=1.2).statistics(descriptors)
     return normalized(gradients(statistics, weights))
 
 
@@ -86,24 +87,25 @@ class Fisher:
         axes = axes[:, ::-1][:, : self.dimensions - 2 * self.spatial] / np.sqrt(max(energies.sum(), 1e-8))
         axes = np.pad(axes, ((0, 0), (2 * self.spatial, 0)))
         state = {"axes": np.ascontiguousarray(axes, _f), "origin": (centre @ axes).astype(_f)}
-        points = self._project(state, positions, descriptors)
-        return state | fit_mixture(points, self.components, seed)._asdict()
+        return state | self.fit_mixture(self.project(state, View(positions, descriptors)), seed)._asdict()
 
-    def _project(self, state: State, positions: np.ndarray, descriptors: np.ndarray) -> np.ndarray:
-        points = descriptors @ state["axes"]
+    def fit_mixture(self, points: np.ndarray, seed: int) -> Mixture:
+        return fit_mixture(points, self.components, seed)
+
+    def project(self, state: State, view: View) -> np.ndarray:
+        """The (n, d) points that the mixture models: x and y if spatial, then the principal components."""
+        points = view.descriptors @ state["axes"]
         points -= state["origin"]
         if self.spatial:
-            points[:, :2] = positions * 0.5
+            points[:, 0], points[:, 1] = view.positions.T * _POSITION_SCALE
         return points
 
     def encoder_for(self, state: State) -> Callable[[Sequence[View]], np.ndarray]:
-        mixture = Mixture(*(state[name] for name in Mixture._fields))
-        posteriors = Posteriors(*mixture)
+        # A classifier does as well on a coarser assignment, as long as every picture gets the same one.
+        posteriors = Posteriors(*(state[name] for name in Mixture._fields), cutoff=0.05, noise=3.0, slack=0.5)
 
         def encode(views: Sequence[View]) -> np.ndarray:
-            terms = [
-                gradients(posteriors.statistics(self._project(state, *view[:2])), mixture.weights) for view in views
-            ]
+            terms = [gradients(posteriors.statistics(self.project(state, view)), state["weights"]) for view in views]
             return normalized(sum(terms[1:], terms[0]))
 
         return encode

@@ -37,7 +37,8 @@ def fit_mixture(
         part = samples[: max(len(samples) // share, 50 * components)]
         previous = -np.inf
         for _ in range(iterations):
-            mass, first, second, likelihood = Posteriors(weights, means, variances).statistics(part)
+            posteriors = Posteriors(weights, means, variances, cutoff=1e-2, noise=2.4, slack=1.0)
+            mass, first, second, likelihood = posteriors.statistics(part)
             # One imaginary sample at each component's present mean and variance keeps an empty one where it is.
             count = mass[:, None] + 1
             shift = first / count

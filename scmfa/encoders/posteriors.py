@@ -33,11 +33,18 @@ class Posteriors:
     """A diagonal mixture, (K,), (K, d) and (K, d), laid out for the E-step. One instance serves many threads.
 
     Posteriors under ``cutoff`` times a descriptor's largest count as zero. ``noise`` is the error, in nats, that the
-    first score may have.
+    first score may have, and the shortlist is widened by ``slack`` times the error that it does have.
     """
 
     def __init__(
-        self, weights: np.ndarray, means: np.ndarray, variances: np.ndarray, cutoff: float = 1e-2, noise: float = 3.0
+        self,
+        weights: np.ndarray,
+        means: np.ndarray,
+        variances: np.ndarray,
+        *,
+        cutoff: float,
+        noise: float,
+        slack: float,
     ) -> None:
         count, self._dimensions = means.shape
         width = -(-self._dimensions // 8) * 8
@@ -60,7 +67,7 @@ class Posteriors:
             error = math.sqrt(shares @ (offsets[:, lead:] + (misfit - 1) ** 2 / 2).sum(axis=1))
             if error <= noise:
                 break
-        self._margin = self._depth + _SLACK * error
+        self._margin = self._depth + slack * error
         terms = np.zeros((2 * lead + 2, -(-count // 64) * 64), _f)
         used = min(lead, self._dimensions)
         terms[:used, :count] = (means * precisions)[:, :lead].T
@@ -87,9 +94,6 @@ class Posteriors:
             )  # fmt: skip
             sums += partial
         return Statistics(mass, sums[:, 0, : self._dimensions], sums[:, 1, : self._dimensions], likelihood)
-
-
-_SLACK = 1.0
 
 
 def _padded(array: np.ndarray, width: int) -> np.ndarray:

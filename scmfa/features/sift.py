@@ -25,7 +25,7 @@ def dense_sift(
     step : pixels between descriptors.
     bin_size : pixels between the centres of a descriptor's 4 x 4 cells.
     root : give RootSIFT, the square root of the L1-normalised descriptor.
-    floor : a gradient, in channel units a pixel, around which descriptors fade towards zero instead of being
+    floor : a mean gradient, in channel units a pixel, around which descriptors fade towards zero instead of being
         stretched to unit length, so that faint texture stays distinct from strong texture.
 
     Returns
@@ -58,7 +58,8 @@ def _filters(bin_size: int) -> tuple[np.ndarray, np.ndarray]:
     """A cell's triangular filter, and the Gaussian window averaged over each of the 4 x 4 cells."""
     offsets = np.arange(1 - bin_size, bin_size) / bin_size
     window = np.exp(-((offsets - np.arange(-1.5, 2)[:, None]) ** 2) / 8).mean(axis=1)
-    return ((1 - np.abs(offsets)) / bin_size).astype(_f), np.outer(window, window).astype(_f).ravel() / 4
+    window /= window.sum()
+    return ((1 - np.abs(offsets)) / bin_size).astype(_f), np.outer(window, window).astype(_f).ravel()
 
 
 @kernel
@@ -74,17 +75,18 @@ def _assemble(
                 source = (y * hop + (cell >> 2) * gap) * pitch + (x * hop + (cell & 3) * gap) * BINS
                 store(row, x * 128 + cell * BINS, load(cells, source, 8) * window[cell])
         for x in range(len(row)):
-            squares = clipped = zeros(32)
+            mass = squares = clipped = zeros(32)
             for i in range(x * 128, x * 128 + 128, 32):
+                mass += load(row, i, 32)
                 squares += load(row, i, 32) * load(row, i, 32)
-            length = math.sqrt(total(squares))
+            contrast, length = total(mass), math.sqrt(total(squares))
             for i in range(x * 128, x * 128 + 128, 32):
                 part = minimum(load(row, i, 32), _f(0.2) * length)
                 clipped += part if root else part * part
                 store(row, i, part)
             # The constant keeps rounding noise in a flat region from being stretched into a descriptor.
             norm = total(clipped) if root else math.sqrt(total(clipped))
-            scale = length / ((length + _f(floor) + _f(1e-8)) * norm + _f(1e-30))
+            scale = contrast / ((contrast + _f(floor) + _f(1e-8)) * norm + _f(1e-30))
             for i in range(x * 128, x * 128 + 128, 32):
                 part = load(row, i, 32) * scale
                 store(row, i, sqrt(part) if root else part)

@@ -3,59 +3,84 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
-SWEEP_DIMENSIONS = 8  # above this, one axis says too little about a distance to rule centres out
-RUN = 64  # centres scored together by the sweep
+from scmfa.features.simd import kernel
+
+BOXED_DIMENSIONS = 8  # above this, a box around some centres is too loose to rule them out
+RUN = 64  # centres in a box
+_FAR = 2**31 - 1
 CHUNK = 1 << 18  # scores held at once by the matrix product, so that they stay in cache
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _sweep(points, starts, runs, axis, nearest):  # type: ignore[no-untyped-def]
-    """Score runs (r, d, RUN) of centres sorted along `axis`, outwards, until that axis alone is too far."""
-    distances = np.empty(RUN, np.float32)
-    bits = distances.view(np.int32)  # non-negative floats sort as their bits do, and an integer minimum vectorises
+@kernel
+def _search_boxes(
+    points: np.ndarray, runs: np.ndarray, boxes: np.ndarray, gaps: np.ndarray, scores: np.ndarray, nearest: np.ndarray
+) -> None:
+    """Score the runs (r, d, RUN) of centres whose boxes (2, d, r) are nearer than the best centre so far.
+
+    Non-negative floats sort as their bits do, and an integer minimum vectorises. A box's or a centre's number rides
+    in the low bits of its distance, so that one minimum finds both.
+    """
+    gap_bits, score_bits, zero = gaps.view(np.int32), scores.view(np.int32), np.float32(0)
     for p in range(len(points)):
-        best = np.float32(1e38)
-        for direction in range(-1, 2, 2):
-            run = starts[p] + (direction > 0)
-            while 0 <= run < len(runs):
-                gap = direction * (runs[run, axis, 0 if direction > 0 else RUN - 1] - points[p, axis])
-                if gap > 0 and gap * gap >= best:
-                    break
-                for c in range(RUN):
-                    distances[c] = 0
-                for d in range(points.shape[1]):
-                    value, row = points[p, d], runs[run, d]
-                    for c in range(len(row)):
-                        distances[c] += (row[c] - value) * (row[c] - value)
-                least = bits[0]
-                for c in range(len(bits)):
-                    least = min(least, bits[c])
-                if np.int32(least).view(np.float32) < best:
-                    c = 0
-                    while bits[c] != least:
-                        c += 1
-                    best, nearest[p] = distances[c], run * RUN + c
-                run += direction
+        for r in range(len(gaps)):
+            gaps[r] = 0
+        for d in range(points.shape[1]):
+            value, low, high = points[p, d], boxes[0, d], boxes[1, d]
+            for r in range(len(gaps)):
+                gap = max(max(low[r] - value, value - high[r]), zero)
+                gaps[r] += gap * gap
+        for r in range(len(gaps)):
+            gap_bits[r] = gap_bits[r] & -4096 | r
+        best = np.int32(_FAR)
+        while True:
+            closest = np.int32(_FAR)
+            for r in range(len(gaps)):
+                closest = min(closest, gap_bits[r])
+            run = closest & 4095
+            if closest - run >= best or closest == _FAR:
+                break
+            gap_bits[run] = _FAR
+            for c in range(RUN):
+                scores[c] = 0
+            for d in range(points.shape[1]):
+                value, row = points[p, d], runs[run, d]
+                for c in range(len(row)):
+                    scores[c] += (row[c] - value) * (row[c] - value)
+            least = np.int32(_FAR)
+            for c in range(len(scores)):
+                least = min(least, np.int32(score_bits[c] & -RUN | c))
+            if least < best:
+                best, nearest[p] = least, run * RUN + (least & RUN - 1)
+
+
+def _compact_runs(centres: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`rows` in the order of a k-d tree whose leaves are runs."""
+    if len(rows) <= RUN:
+        return rows
+    own = centres[rows]
+    rows = rows[np.argsort(own[:, own.var(axis=0).argmax()], kind="stable")]
+    half = -(-len(rows) // RUN) // 2 * RUN
+    return np.concatenate([_compact_runs(centres, rows[:half]), _compact_runs(centres, rows[half:])])
 
 
 def nearest_centre(centres: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """An exact search of centres (k, d): a function from points (n, d) to each one's nearest centre (n,)."""
     centres = np.asarray(centres, np.float32)
     count, width = centres.shape
-    if width <= SWEEP_DIMENSIONS:
-        axis = int(centres.var(axis=0).argmax())
-        order = np.pad(np.argsort(centres[:, axis], kind="stable"), (0, -count % RUN), mode="edge")
+    if width <= BOXED_DIMENSIONS and count <= 4096 * RUN:
+        order = np.pad(_compact_runs(centres, np.arange(count)), (0, -count % RUN), mode="edge")
         runs = np.ascontiguousarray(centres[order].reshape(-1, RUN, width).transpose(0, 2, 1))
+        boxes = np.ascontiguousarray(np.stack([runs.min(axis=2).T, runs.max(axis=2).T]))
 
-        def sweep(points: np.ndarray) -> np.ndarray:
-            points = np.array(points, np.float32, order="C")
-            nearest = np.zeros(len(points), np.int64)
-            _sweep(points, np.searchsorted(runs[1:, axis, 0], points[:, axis]), runs, axis, nearest)
+        def search(points: np.ndarray) -> np.ndarray:
+            nearest, gaps = np.zeros(len(points), np.int64), np.empty(len(runs), np.float32)
+            _search_boxes(
+                np.array(points, np.float32, order="C"), runs, boxes, gaps, np.empty(RUN, np.float32), nearest
+            )
             return order[nearest]
 
-        return sweep
+        return search
 
     # |x - c|² is least where [x, 1] . [c, -|c|² / 2] is greatest.
     weights = np.vstack([centres.T, -0.5 * np.einsum("kd,kd->k", centres, centres)])

@@ -5,7 +5,7 @@ rows from `starts[p]` to `starts[p + 1]`. The words are the rows of the last lev
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +15,7 @@ from scmfa.encoders.kmeans import kmeans, nearest_centre
 from scmfa.errors import UserError
 
 MOST_WORDS = 100_000
+_VARIANCE_FLOOR = 0.02  # of the mean variance: keeps whitening from blowing up the directions that hold only noise
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Words:
     """A histogram over at most `branches` ** `levels` words, raised to `power` and scaled to unit length.
 
     The vocabulary is learned on the `strongest` share of each picture's descriptors. With `dominant`, only that many
-    of a picture's commonest words are kept.
+    of a picture's commonest words are kept. With `whiten`, descriptors are decorrelated first, so that the words
+    follow fine structure as well as the few directions that vary most.
     """
 
     branches: int = 1000
@@ -30,6 +32,7 @@ class Words:
     strongest: float = 1.0
     power: float = 0.5
     dominant: int | None = None
+    whiten: bool = False
 
     def __post_init__(self) -> None:
         whole = all(isinstance(count, int | np.integer) and count >= 1 for count in (self.branches, self.levels))
@@ -56,6 +59,10 @@ class Words:
 
     def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None) -> State:
         """With `classes`, each class learns an equal share of the first level (Perronnin 2008)."""
+        if self.whiten:
+            variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(samples.T, bias=True)))
+            whitening = (axes / np.sqrt(variances + _VARIANCE_FLOOR * variances.mean() + 1e-12)).astype(np.float32)
+            return replace(self, whiten=False).fit(samples @ whitening, seed, classes) | {"whitening": whitening}
         rng = np.random.default_rng(seed)
         owners = np.zeros(len(samples), np.intp) if classes is None else np.unique(classes, return_inverse=True)[1]
         owners %= self.branches  # where classes outnumber the branches, they share
@@ -87,13 +94,13 @@ class Words:
 
 def vocabulary(state: State) -> np.ndarray:
     """The words (k, d) of a fitted tree."""
-    return state[f"centres{len(state) // 2 - 1}"]
+    return state[f"centres{_depth(state) - 1}"]
 
 
 def word_finder(state: State) -> Callable[[np.ndarray], np.ndarray]:
     """A function from descriptors (n, d) to their words (n,), which takes the nearest branch at each level."""
     levels = []
-    for level in range(len(state) // 2):
+    for level in range(_depth(state)):
         centres, starts = state[f"centres{level}"], state[f"starts{level}"]
         levels.append([(start, nearest_centre(centres[start:end])) for start, end in pairwise(starts)])
     width = vocabulary(state).shape[1]
@@ -101,6 +108,8 @@ def word_finder(state: State) -> Callable[[np.ndarray], np.ndarray]:
     def find(descriptors: np.ndarray) -> np.ndarray:
         if len(descriptors) and descriptors.shape[1] != width:
             raise UserError(f"the vocabulary's words have {width} numbers, and these features {descriptors.shape[1]}")
+        if "whitening" in state:
+            descriptors = descriptors @ state["whitening"]
         nodes = np.zeros(len(descriptors), np.intp)
         for families in levels:
             for node, rows in _members(nodes).items():
@@ -109,6 +118,10 @@ def word_finder(state: State) -> Callable[[np.ndarray], np.ndarray]:
         return nodes
 
     return find
+
+
+def _depth(state: State) -> int:
+    return sum(name.startswith("centres") for name in state)
 
 
 def _members(nodes: np.ndarray) -> dict[int, np.ndarray]:

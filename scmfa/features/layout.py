@@ -3,37 +3,36 @@
 import numpy as np
 from PIL import Image
 
-from scmfa.features.grid import checked_channel
+from scmfa.features.grid import checked_channel, window_centres
 from scmfa.features.picture import Picture
 
 
-def color_layout(picture: Picture, *, block: int = 8) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def color_layout(
+    picture: Picture, *, block: int = 5, position: float = 0.15, unit: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Positions (n, 2), descriptors (n, 5) and strengths (n,) of a picture's squares of `block` pixels.
 
-    As in MATLAB's example, a descriptor is the square's Lab colour at unit length, then its y and x from -0.5 to 0.5,
-    and its strength is the variance of the three colour numbers. Colours are averaged in sRGB, before conversion.
+    A descriptor is the square's Lab colour over 100, then its y and x, which span `position` across the picture. Its
+    strength is the variance of the three colour numbers. Colours are averaged in sRGB, before conversion.
+
+    MATLAB's example has `block=16, position=1, unit=True`. Its unit-length colours make all greys one colour.
     """
-    positions = _centres(picture, block=block)
-    small = Picture(np.asarray(Image.fromarray(picture.rgb).reduce(block)))
+    corners = _corners(picture, block=block)
+    small = picture if block == 1 else Picture(np.asarray(Image.fromarray(picture.rgb).reduce(block)))
     lightness, a, b = (small.channel(f"lab.{name}").ravel() for name in "lab")
-    colors = np.stack([100 * lightness, 255 * a - 128, 255 * b - 128])
-    colors /= np.linalg.norm(colors, axis=0) + 1e-2  # black has no direction, only rounding
-    places = np.meshgrid(*(np.linspace(-0.5, 0.5, count) for count in small.rgb.shape[:2]), indexing="ij")
-    descriptors = np.column_stack([*colors, *(place.ravel() for place in places)]).astype(np.float32)
-    return positions, descriptors, colors.var(axis=0)
+    colors = np.array([lightness, 2.55 * a - 1.28, 2.55 * b - 1.28])
+    if unit:
+        colors /= np.linalg.norm(colors, axis=0) + 1e-4  # black has no direction, only rounding
+    x, y = (position * (along / max(along[-1], 1) - 0.5) for along in corners.T)
+    return corners + (block - 1) / 2, np.column_stack([*colors, y, x]), colors.var(axis=0)
 
 
 def pixel_colors(picture: Picture, *, step: int = 3) -> tuple[np.ndarray, np.ndarray]:
     """Positions (n, 2) and RGB values (n, 3) in [0, 1] of every `step`-th pixel."""
-    corners = np.floor(_centres(picture, step=step))
-    x, y = corners.astype(np.intp).T
-    return corners, picture.rgb[y, x] / np.float32(255)
+    return _corners(picture, step=step), picture.rgb[::step, ::step].reshape(-1, 3) / np.float32(255)
 
 
-def _centres(picture: Picture, **side: int) -> np.ndarray:
-    """The centres (n, 2), as x, y, of squares that tile the picture. Those at its far edges may be cut short."""
+def _corners(picture: Picture, **side: int) -> np.ndarray:
+    """The top left pixels (n, 2), as x, y, of squares that tile the picture. The keyword names their side."""
     checked_channel(picture.rgb[:1, :1, 0], **side)
-    (length,) = side.values()
-    starts = [(np.arange(0, extent, length), extent) for extent in picture.rgb.shape[1::-1]]
-    x, y = np.meshgrid(*((start + np.minimum(start + length, extent) - 1) / 2 for start, extent in starts))
-    return np.column_stack([x.ravel(), y.ravel()]).astype(np.float32)
+    return window_centres(picture.rgb.shape[:2], 1, *side.values()).reshape(-1, 2)

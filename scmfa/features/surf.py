@@ -8,7 +8,7 @@ from scmfa.features.grid import checked_channel, window_centres
 
 SIDE = 20  # a descriptor samples a square of SIDE x SIDE points, one scale apart, in 4 x 4 cells
 GRID_SCALES = (1, 2)
-FLOOR = 0.2  # added to a descriptor's length, so that the noise of a flat patch is not stretched to look like texture
+FLOOR = 0.8  # added to a descriptor's length, so that the noise of a flat patch is not stretched to look like texture
 _WINDOW = np.exp(-((np.arange(SIDE) - (SIDE - 1) / 2) ** 2) / (2 * 7.0**2))
 _WINDOW *= 4 / _WINDOW.sum()
 

@@ -34,9 +34,8 @@ def write_montages(found: Sequence[Recommendation], path: Path, region: Region |
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
         raise UserError(f"A montage is a .png, .jpg or .webp file, not {path}. Change its name.")
     targets = [path] if len(found) == 1 else [path.with_stem(f"{path.stem}-{n + 1}") for n in range(len(found))]
-    shown = {
-        Path(own).resolve() for each in found for own in (*each.liked, *each.disliked, *(m.path for m in each.results))
-    }
+    shown = {own.resolve() for each in found for own in each.liked + each.disliked}
+    shown |= {Path(match.path).resolve() for each in found for match in each.results}
     if any(target.resolve() in shown for target in targets):
         raise UserError(f"The montage {path} would overwrite one of its own pictures. Change its name.")
     path.parent.mkdir(parents=True, exist_ok=True)

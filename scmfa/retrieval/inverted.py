@@ -94,7 +94,7 @@ class InvertedIndex:
         scores = np.zeros(len(scales), np.float32)
         matched = np.full(len(scales), match_threshold <= 0)
         for query, weight in zip(queries, weights, strict=True):
-            unit = query / np.float32(max(np.linalg.norm(query, 1 if minimum else 2), LEAST_IDF))
+            unit = query / max(float(np.linalg.norm(query, 1 if minimum else 2)), LEAST_IDF)
             scores += weight * self._sums(unit, scales, minimum) * (1 if minimum else scales)
             if weight > 0 and match_threshold > 0:
                 # With every work's weight scaled past 1, each shared word adds exactly 1.

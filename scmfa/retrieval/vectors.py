@@ -14,6 +14,7 @@ from scmfa.retrieval.ranking import best
 LEARNED_SHARE = 0.7  # of a cosine; the rest is appearance, which keeps one painter's works from tying
 LABEL_PULL = 2.0  # the weight of a labelled work's class against its own held-out vector
 SKETCH_FROM = 10_000  # fewer vectors are scored exactly in under a millisecond
+SKETCH_WIDTH = 48  # so are narrower ones, whose neighbours lie closer together than four bits can tell
 SHORTLIST = 300
 STEP = 0.335  # in deviations: the 16 equal steps that suit a normal variable best (Max 1960)
 TILE = 256  # works scanned together, few enough that the sketch is read almost in order
@@ -71,7 +72,8 @@ class Vectors:
     @classmethod
     def build(cls, rows: np.ndarray) -> Self:
         vectors = np.ascontiguousarray(rows, np.float32)
-        return cls({"vectors": vectors} | (_sketch(vectors) if len(vectors) >= SKETCH_FROM else {}))
+        large = len(vectors) >= SKETCH_FROM and vectors.shape[1] >= SKETCH_WIDTH
+        return cls({"vectors": vectors} | (_sketch(vectors) if large else {}))
 
     def rows(self) -> np.ndarray:
         return self.arrays["vectors"]

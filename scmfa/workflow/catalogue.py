@@ -41,6 +41,10 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @classmethod
+    def from_stored(cls, header: dict[str, Any], arrays: Arrays) -> "Catalogue":
+        return cls(**{**header, **arrays})
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         return {name: value for name, value in vars(self).items() if name not in arrays}, arrays
@@ -69,9 +73,10 @@ class Catalogue:
         labels = {column: names[code] for (column, names), code in columns if code >= 0}
         return Match(int(self.ids[row]), self.names[row], self.paths[row], float(score), labels)
 
-    def copies(self, fingerprint: np.ndarray) -> np.ndarray:
-        """Which works (n,) show the picture with this fingerprint."""
-        return np.isin(self.groups, self.groups[copies_of(fingerprint, self.fingerprints)])
+    def copies(self, fingerprints: Iterable[np.ndarray]) -> np.ndarray:
+        """Which works (n,) show a picture with one of these fingerprints."""
+        rows = [row for fingerprint in fingerprints for row in copies_of(fingerprint, self.fingerprints)]
+        return np.isin(self.groups, self.groups[rows])
 
     def having(self, column: str, labels: str | Iterable[str]) -> np.ndarray:
         """Which works (n,) have one of these labels."""

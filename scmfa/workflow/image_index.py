@@ -109,7 +109,7 @@ class ImageIndex:
                 method = Bagged.from_stored(*stored, extractor)
             else:
                 method = (Keypoints if header["by"] == "keypoints" else Layout).from_stored(*stored)
-            catalogue = Catalogue(**header["catalogue"], **store.unnest("catalogue", arrays))
+            catalogue = Catalogue.from_stored(header["catalogue"], store.unnest("catalogue", arrays))
             return cls.of(method, catalogue, method.table_type(store.unnest("table", arrays)), header["about"])
         except UserError:
             raise
@@ -185,14 +185,14 @@ class ImageIndex:
         liked, disliked = ([self.query(image) for image in _listed(images)] for images in (like, dislike))
         if not liked:
             raise UserError("A recommendation starts from something liked. Give an image, or --like IMAGE.")
-        copies = np.array([self.catalogue.copies(query.fingerprint) for query in liked + disliked])
-        allowed = ~copies.any(axis=0)
+        copies = self.catalogue.copies([query.fingerprint for query in liked])
+        allowed = ~(copies | self.catalogue.copies([query.fingerprint for query in disliked]))
         for column, labels in (where or {}).items():
             allowed &= self.catalogue.having(column, labels)
         for column, labels in (where_not or {}).items():
             allowed &= ~self.catalogue.having(column, labels)
         for column in [other] if isinstance(other, str) else other:
-            allowed &= ~self.catalogue.sharing(column, copies[: len(liked)].any(axis=0))
+            allowed &= ~self.catalogue.sharing(column, copies)
         return self._rank(liked + disliked, len(liked), allowed, top, options)
 
     def average_precision(

@@ -48,7 +48,7 @@ def update_index(
     path = index_path(workspace, by)
     with workspace.writing():
         header, arrays = _previous(workspace, by)
-        before = Catalogue(**header["catalogue"], **store.unnest("catalogue", arrays)) if header else None
+        before = Catalogue.from_stored(header["catalogue"], store.unnest("catalogue", arrays)) if header else None
         about = header.get("about", {})
         models = trained_models(workspace, tasks) if by == "embedding" else []
         if config:
@@ -60,10 +60,11 @@ def update_index(
         elif by == "layout" and tasks:
             raise UserError("A search by layout uses no labels. Leave out --task.")
 
-        works = scan(workspace, collection, models[0].space.features.size if models else config.size)
+        size = working_size(config, by)
+        works = scan(workspace, collection, models[0].space.features.size if models else size)
         models = [model for model in models if tasks or is_from(model, works)]
-        if not models and works.sources[0].size != config.size:
-            works = scan(workspace, collection, config.size)
+        if not models and works.sources[0].size != size:
+            works = scan(workspace, collection, size)
         _check_sizes(models)
         tasks = [model.task for model in models] or tasks or []
         recipe = store.key_of(VERSION, tasks, [model.id for model in models] or _settings(config, by))
@@ -105,6 +106,10 @@ def fit_method(
     return Embedding(space, models, workspace.runner.device)
 
 
+def working_size(config: Config, by: str) -> int:
+    return config.layout.size if by == "layout" else config.size
+
+
 def _previous(workspace: Workspace, by: str) -> tuple[dict[str, Any], store.Arrays]:
     path = index_path(workspace, by)
     try:
@@ -134,9 +139,7 @@ def _of_preset(models: list[Model], config: Config, named: bool) -> list[Model]:
     """The models whose features are those of `config`."""
     others = [m.task for m in models if _settings(m.config, "embedding") != _settings(config, "embedding")]
     if others and named:
-        raise UserError(
-            f"The {others[0]} model was not trained with {config.name}. Train it so, or index without that."
-        )
+        raise UserError(f"The {others[0]} model was not trained with {config.name}. Train it so, or drop the preset.")
     if others:
         log.warning("Leaving out the models that were not trained with %s: %s.", config.name, ", ".join(others))
     return [model for model in models if model.task not in others]

@@ -14,7 +14,7 @@ from scmfa.workflow.catalogue import coded
 from scmfa.workflow.config import Config
 from scmfa.workflow.evaluate import FOLDS, choose_split, tasks_besides_artist
 from scmfa.workflow.image_index import index_path, search_options
-from scmfa.workflow.indexing import fit_method
+from scmfa.workflow.indexing import fit_method, working_size
 from scmfa.workflow.model import Model
 from scmfa.workflow.scores import rate
 from scmfa.workflow.search_methods import stacked
@@ -68,7 +68,7 @@ def evaluate_retrieval(
         paths = {task: workspace.model_path(task) for task in chosen if by == "embedding"}
         stored = {task: Model.load(path) for task, path in paths.items() if path.is_file()}
         config = config or next((model.config for model in stored.values()), Config.preset())
-        works = scan(workspace, collection if given else replace(collection, split=None), config.size)
+        works = scan(workspace, collection if given else replace(collection, split=None), working_size(config, by))
         codes = coded({task: works.collection.labels[task] for task in chosen}, len(works))[1]
         everything, labelled = np.arange(len(works)), (codes >= 0).any(axis=1)
         taught = by == "embedding" or (by == "keypoints" and config.keypoints.per_class)

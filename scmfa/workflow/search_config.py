@@ -15,19 +15,24 @@ class KeypointsConfig(BaseModel):
     options: dict[str, Any] = {}
     words: int = Field(1000, ge=1, le=20_000)
     per_class: bool = True
+    whiten: bool = True
     palette: int = Field(24, ge=1, le=1024)
     dominant: int = Field(8, ge=1)
     color_weight: float = Field(0.2, ge=0, le=1)
 
 
 class LayoutConfig(BaseModel):
-    """The MATLAB example's search, with a vocabulary tree of `branches` ** `levels` words."""
+    """The MATLAB example's search, with a vocabulary tree of `branches` ** `levels` words.
+
+    Its own small working `size` makes each pixel one block, and a JPEG is far quicker to read at that size.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     descriptor: str = "layout"
     channels: tuple[str, ...] = ()
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"block": 1}
+    size: int = Field(60, ge=32, le=4000)
     levels: int = Field(1, ge=1)
     branches: int = Field(5000, ge=1)
     strongest: float = Field(0.8, gt=0, le=1)

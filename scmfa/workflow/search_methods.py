@@ -93,8 +93,9 @@ class Keypoints(_Words):
     def fit(cls, workspace: Workspace, works: Works, config: "Config", tasks: list[str]) -> Self:
         """Each combination of the labels in the columns `tasks` is a class, with its own share of the vocabulary."""
         own = config.keypoints
+        encoding = {"branches": own.words, "power": 1.0, "whiten": own.whiten}
         blocks = [
-            Block(own.descriptor, own.channels, "words", own.options, {"branches": own.words, "power": 1.0}),
+            Block(own.descriptor, own.channels, "words", own.options, encoding),
             Block("pixels", (), "words", {}, {"branches": own.palette, "dominant": own.dominant, "power": 1.0}),
         ]
         classes = None
@@ -147,7 +148,8 @@ class Bagged:
     def from_stored(cls, header: dict[str, Any], arrays: Arrays, extractor: Callable[..., Any] | None) -> Self:
         from scmfa.encoders.bag import BagOfFeatures
 
-        return cls(BagOfFeatures(**header | {"extractor": header["extractor"] or extractor}).with_tree(arrays))
+        keywords: dict[str, Any] = header | {"extractor": header["extractor"] or extractor}
+        return cls(BagOfFeatures(**keywords).with_tree(arrays))
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         # A function is code, which no stored file holds.

@@ -1,0 +1,146 @@
+"""Building the layout index beside scikit-image and scikit-learn, and searching 100,000 works.
+
+    python benchmarks/search.py FOLDER [--jobs 2]
+
+FOLDER holds a few hundred pictures, such as the flowers. Writes results/search.md.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy.sparse import csr_array
+from skimage.color import rgb2lab
+from skimage.transform import resize_local_mean
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfTransformer
+from threadpoolctl import threadpool_limits
+
+from scmfa import ImageIndex
+from scmfa.encoders.appearance import unit_rows
+from scmfa.encoders.vocabulary import Words
+from scmfa.retrieval.vectors import Vectors, joined
+from scmfa.workflow.config import Config
+from scmfa.workflow.image_index import Query
+from scmfa.workflow.workspace import Workspace
+
+RESULTS = Path(__file__).parents[1] / "results"
+WORKS, QUERIES, REPEATS = 100_000, 50, 2
+
+
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def peer_index(paths: list[str], config: Config, jobs: int) -> None:
+    """The same features, sample, words and k-means iterations. It neither looks for copies nor stores anything."""
+
+    def describe(path: str) -> np.ndarray:
+        rgb = np.asarray(Image.open(path).convert("RGB"))
+        shape = np.maximum(np.rint(np.multiply(rgb.shape[:2], config.layout.size / max(rgb.shape))), 1).astype(int)
+        lab = rgb2lab(resize_local_mean(rgb, shape, channel_axis=2)) / 100
+        places = np.meshgrid(*(np.linspace(-0.075, 0.075, count) for count in lab.shape[:2]), indexing="ij")
+        return np.dstack([lab, *places]).reshape(-1, 5).astype(np.float32)
+
+    with ThreadPoolExecutor(jobs) as pool:
+        features = list(pool.map(describe, paths))
+    own, rng = config.layout, np.random.default_rng(0)
+    strongest = np.vstack([f[np.argsort(-f[:, :3].var(axis=1))[: int(own.strongest * len(f))]] for f in features])
+    sample = rng.permutation(strongest)[: Words(own.branches).sample_size]
+    with threadpool_limits(jobs):
+        # A random start, as ours has: the default, k-means++, takes longer than all the iterations.
+        vocabulary = KMeans(own.branches, init="random", n_init=1, max_iter=10, random_state=0).fit(sample)
+        words = vocabulary.predict(np.vstack(features))
+    owners = np.repeat(np.arange(len(paths)), [len(f) for f in features])
+    TfidfTransformer().fit_transform(csr_array((np.ones(len(words)), (owners, words))).sqrt()).tocsc()
+
+
+def enlarged(index: ImageIndex, table: object) -> ImageIndex:
+    """An index of WORKS works with this table, and the index's own catalogue over and over."""
+    catalogue = index.catalogue.subset(np.arange(WORKS) % len(index))
+    prints = np.random.default_rng(0).integers(0, 256, catalogue.fingerprints.shape, np.uint8)
+    return ImageIndex.of(index.method, replace(catalogue, fingerprints=prints, groups=np.arange(WORKS)), table, {})
+
+
+def milliseconds(index: ImageIndex, queries: list[Query]) -> str:
+    with threadpool_limits(1):
+        times = [[seconds(lambda: ask(query)) for query in queries] for ask in (index.search, index.recommend)]  # noqa: B023
+    return " | ".join(f"{1000 * np.median(each):.1f} ms" for each in times)
+
+
+def embeddings(count: int, classes: int, rng: np.random.Generator) -> np.ndarray:
+    """Shaped as a model's are: a few likely classes each, and an appearance whose variance falls along its axes."""
+    learned = unit_rows(np.exp(3 * rng.standard_normal((count, classes), np.float32)))
+    appearance = rng.standard_normal((count, 256), np.float32) / np.arange(1, 257, dtype=np.float32) ** 0.5
+    return joined([learned], appearance)
+
+
+def search_rows(built: dict[str, ImageIndex]) -> list[str]:
+    rows, rng = [], np.random.default_rng(0)
+    small = built["embedding"]
+    for name, vectors in (
+        ("91 classes", embeddings(WORKS + QUERIES, 91, rng)),
+        ("2 classes", embeddings(WORKS + QUERIES, 2, rng)),
+        ("no structure", unit_rows(rng.standard_normal((WORKS + QUERIES, 256), np.float32))),
+    ):
+        index = enlarged(small, Vectors.build(vectors[:WORKS]))
+        queries = [Query(row, small.catalogue.fingerprints[0]) for row in vectors[WORKS:]]
+        truths = np.argpartition(-vectors[WORKS:] @ vectors[:WORKS].T, 10, axis=1)[:, :10]
+        index.catalogue = replace(index.catalogue, ids=np.arange(WORKS))
+        found = [[match.id for match in index.search(query)] for query in queries]
+        recall = np.mean([np.isin(truth, own) for truth, own in zip(truths, found, strict=True)])
+        rows.append(
+            f"| `embedding`, {vectors.shape[1]} numbers, {name} | {milliseconds(index, queries)} | {recall:.3f} |"
+        )
+    for by in ("keypoints", "layout"):
+        small = built[by]
+        index = enlarged(small, small.method.table(small.table.rows()[np.arange(WORKS) % len(small)]))
+        queries = [small.query(path) for path in small.catalogue.paths[:: max(1, len(small) // QUERIES)]]
+        rows.append(f"| `{by}` | {milliseconds(index, queries)} | exact |")
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--out", type=Path, default=RESULTS)
+    arguments = parser.parse_args()
+    config, jobs = Config.preset(), arguments.jobs
+
+    def build(by: str) -> ImageIndex:
+        with tempfile.TemporaryDirectory() as scratch:
+            return ImageIndex.build(arguments.folder, Workspace(scratch, jobs=jobs), by=by, config=config)
+
+    built = {by: build(by) for by in ("embedding", "keypoints", "layout")}
+    paths = built["layout"].catalogue.paths
+    ours = min(seconds(lambda: build("layout")) for _ in range(REPEATS))
+    theirs = min(seconds(lambda: peer_index(paths, config, jobs)) for _ in range(REPEATS))
+    lines = [
+        "# Search speed\n",
+        "Written by `python benchmarks/search.py FOLDER`.\n",
+        f"## Building the layout index of {len(paths):,} pictures, from files, on {jobs} threads\n",
+        "| scmfa, empty cache | scikit-image and scikit-learn | Ratio |\n|---|---|---|",
+        f"| {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f}x |\n",
+        f"## Searching {WORKS:,} works for an encoded query, on one thread\n",
+        "The embeddings are synthetic, and the histograms are those of the pictures, repeated. `recommend` is `search` "
+        "after a comparison of the query's fingerprint with every work's, to leave out its copies.\n",
+        "| By | `search` | `recommend` | Recall at 10 |\n|---|---|---|---|",
+        *search_rows(built),
+    ]
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    (arguments.out / "search.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    print("\n".join(lines))
+
+
+if __name__ == "__main__":
+    main()

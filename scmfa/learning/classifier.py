@@ -7,7 +7,7 @@ import numpy as np
 from scmfa.learning.calibration import conformal_threshold, evidence_weights
 from scmfa.learning.dictionary import class_atoms, learn_dictionary
 from scmfa.learning.graphs import balanced_sample, members
-from scmfa.learning.head import Head, evidence, lift, softmax
+from scmfa.learning.head import Head, evidence, familiarity, lift, softmax
 from scmfa.learning.mfa import discriminants
 from scmfa.learning.settings import Settings
 
@@ -15,7 +15,7 @@ from scmfa.learning.settings import Settings
 _PRIOR_WORKS = 10
 # The share of the within-class covariance that is replaced by a sphere.
 _SHRINKAGE = 0.5
-# The features have unit variance, and no class counts as tighter than this.
+# The features have about unit variance, and no class counts as tighter than this.
 _LEAST_VARIANCE = 1e-3
 _CALIBRATION_LIMIT = 6000
 _FAMILIARITY_LEVELS = 1000
@@ -53,15 +53,16 @@ def fit_head(
     crossed = [evidence(arrays, base[rows] @ mapping) for rows, (mapping, arrays) in zip(chosen, stages, strict=True)]
     weights = evidence_weights(np.concatenate(crossed, axis=1), y[np.concatenate(chosen)])
 
-    probabilities, familiarity = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
+    probabilities, familiar = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
     for rows, (mapping, arrays) in zip(parts, stages, strict=True):
-        logits = Head(arrays | {"weights": weights}).logits(base[rows] @ mapping)
-        probabilities[rows], familiarity[rows] = softmax(logits), logits.max(axis=1)
+        embedding = base[rows] @ mapping
+        logits = Head(arrays | {"weights": weights}).logits(embedding)
+        probabilities[rows], familiar[rows] = softmax(logits), familiarity(arrays, embedding, logits)
 
     mapping, arrays = final
     arrays["weights"] = weights
     arrays["threshold"] = np.array([conformal_threshold(probabilities[judged], y[judged], settings.coverage)])
-    arrays["familiarity"] = np.sort(familiarity[judged][:_FAMILIARITY_LEVELS])
+    arrays["familiarity"] = np.sort(familiar[judged][:_FAMILIARITY_LEVELS])
     return mapping, Head({name: np.ascontiguousarray(array) for name, array in arrays.items()}), probabilities
 
 
@@ -74,7 +75,7 @@ def _class_models(
     embedding: np.ndarray, points: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
 ) -> dict[str, np.ndarray]:
     """What `evidence` reads, from held-out features (n, d). A class with under two works here rests on its point."""
-    classes, size = points.shape
+    classes = len(points)
     works = _works(y, groups, classes)
     arrays = {"points": points, "log_sizes": np.log1p(works) - np.log1p(works).mean()}
     usable = works[y] > 1

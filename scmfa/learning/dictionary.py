@@ -49,15 +49,20 @@ def class_atoms(samples: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndar
     return np.concatenate(centers), np.array(owners)
 
 
-def discriminative_coupling(samples: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings) -> sparse.csr_array:
+def discriminative_coupling(
+    samples: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
+) -> sparse.csr_array:
     """Q (n, n), with tr(S' Q S) equal to the discriminative term and its bound."""
-    gram = samples @ samples.T
+    single = samples.astype(np.float32)
+    gram = single @ single.T
     within = laplacian(intrinsic_graph(gram, y, groups, settings.intrinsic_neighbors))
     between = abs(laplacian(penalty_graph(gram, y, settings.penalty_pairs)))
     return settings.discrimination * (settings.balance * within + (1 - settings.balance) * between)
 
 
-def learn_dictionary(samples: np.ndarray, y: np.ndarray, groups: np.ndarray, start: np.ndarray, settings: Settings) -> Dictionary:
+def learn_dictionary(
+    samples: np.ndarray, y: np.ndarray, groups: np.ndarray, start: np.ndarray, settings: Settings
+) -> Dictionary:
     """Minimise the bounded Equation 14 over samples U (n, d), from the directions of the atoms `start` (r, d)."""
     coupling = discriminative_coupling(samples, y, groups, settings)
     start = unit_rows(start)

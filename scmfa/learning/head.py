@@ -36,11 +36,28 @@ def evidence(arrays: dict[str, np.ndarray], embedding: np.ndarray) -> np.ndarray
         np.broadcast_to(arrays["log_sizes"], (len(embedding), len(means))),
     ]
     if "atoms" in arrays:
-        atoms, firsts = arrays["atoms"], arrays["first_atoms"]
         # Classes do not compete for a sample: shared codes favour one of two similar classes almost at random.
-        sums = [lasso(samples, own, arrays["sparsity"].item()).sum(axis=1) for own in np.split(atoms, firsts[1:])]
-        kinds += [np.column_stack(sums), np.maximum.reduceat(samples @ atoms.T, firsts, axis=1)]
+        dictionaries = np.split(arrays["atoms"], arrays["first_atoms"][1:])
+        kinds.append(np.column_stack([_likeness(samples, own, arrays["sparsity"].item()) for own in dictionaries]))
     return np.stack(kinds)
+
+
+def familiarity(arrays: dict[str, np.ndarray], embedding: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """How well (m,) each work fits its best class.
+
+    A distinctive class gives strangers high logits too, so more is asked of it. Logits also keep growing far beyond
+    a class, so the distance from its mean counts against a work.
+    """
+    means = arrays["means"][logits.argmax(axis=1)]
+    distances = ((embedding @ arrays["whitening"] - means) ** 2).sum(axis=1)
+    return logits.max(axis=1) - np.linalg.norm(means, axis=1) / 2 - distances / (means.shape[1] + 1)
+
+
+def _likeness(samples: np.ndarray, atoms: np.ndarray, sparsity: float) -> np.ndarray:
+    """The cosine (m,) between unit samples and their reconstruction from the positive part of their lasso codes."""
+    codes = lasso(samples, atoms, sparsity).clip(0)
+    squares = (codes @ (atoms @ atoms.T) * codes).sum(axis=1)
+    return (codes * (samples @ atoms.T)).sum(axis=1) / np.sqrt(np.maximum(squares, 1e-24))
 
 
 @dataclass(frozen=True)
@@ -64,8 +81,8 @@ class Head:
 
     def novelty(self, embedding: np.ndarray) -> np.ndarray:
         """The share (m,) of known works, held out, that look more familiar than this one."""
-        known = self.arrays["familiarity"]
-        return 1 - np.searchsorted(known, self.logits(embedding).max(axis=1), side="right") / len(known)
+        known, own = self.arrays["familiarity"], familiarity(self.arrays, embedding, self.logits(embedding))
+        return 1 - np.searchsorted(known, own, side="right") / len(known)
 
     def similarity_space(self, embedding: np.ndarray) -> np.ndarray:
         """Unit rows (m, C + d) whose cosine says how likely two works are to share a class.

@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 TOLERANCE = 1e-4
-MAX_SWEEPS = 1000
-# One call of the kernel cannot be interrupted, so it gets this many rows at most.
+MAX_SWEEPS = 20_000
+# A call of the kernel cannot be interrupted, so one that runs to convergence gets this many rows at most.
 _ROWS_PER_CALL = 512
 
 
 def lasso(samples: np.ndarray, atoms: np.ndarray, sparsity: float, tolerance: float = TOLERANCE) -> np.ndarray:
     """Codes (n, r). A row stops once no coordinate would move by more than `tolerance`."""
     codes = np.zeros((len(samples), len(atoms)))
-    gram, pull = _products(samples, atoms, codes)
+    gram, pull = _products(samples, atoms)
     no_edges = np.zeros(_ROWS_PER_CALL + 1, np.int64), np.zeros(0, np.int64), np.zeros(0)
     for start in range(0, len(codes), _ROWS_PER_CALL):
         rows = slice(start, start + _ROWS_PER_CALL)
@@ -43,7 +43,7 @@ def coupled_lasso(
 ) -> np.ndarray:
     """Codes (n, r) under the coupling Q, from the codes `start`. No sweep raises the objective."""
     codes = np.array(start, np.float64, order="C")
-    gram, pull = _products(samples, atoms, codes)
+    gram, pull = _products(samples - codes @ atoms, atoms)
     edges = coupling.indptr.astype(np.int64), coupling.indices.astype(np.int64), coupling.data.astype(np.float64)
     for _ in range(max_sweeps):
         if _descend(codes, pull, gram, *edges, sparsity / 2, tolerance, 1) <= tolerance:
@@ -51,10 +51,10 @@ def coupled_lasso(
     return codes
 
 
-def _products(samples: np.ndarray, atoms: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _products(residuals: np.ndarray, atoms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """D D' (r, r), and each residual's product with each atom (n, r)."""
     atoms = atoms.astype(np.float64)
-    return atoms @ atoms.T, (samples - codes @ atoms) @ atoms.T
+    return atoms @ atoms.T, residuals @ atoms.T
 
 
 @njit(cache=True, nogil=True)

@@ -18,6 +18,8 @@ from scmfa.learning.settings import Settings
 _RANK_TOLERANCE = 1e-6
 # A regular feature that keeps less of its spread than this, beside the irregular ones, only repeats them.
 _LEAST_NEW = 0.2
+# Beside irregular features of unit spread, the regular ones count for this much.
+_REGULAR_SPREAD = 0.7
 _POWER_ITERATIONS = 3
 
 
@@ -42,7 +44,7 @@ def class_codes(y: np.ndarray, dimensions: int) -> np.ndarray:
 
 
 def principal_coordinates(gram: np.ndarray, count: int) -> np.ndarray:
-    """The samples (n, m) on the m <= count leading principal axes of an uncentred Gram matrix, by subspace iteration."""
+    """The samples (n, m) on up to `count` principal axes of an uncentred Gram matrix, by subspace iteration."""
     centered = gram - gram.mean(axis=0)
     centered -= centered.mean(axis=1, keepdims=True)
     basis = np.random.default_rng(0).normal(size=(len(gram), min(count + count // 4 + 8, len(gram)))).astype(gram.dtype)
@@ -91,12 +93,9 @@ def discriminants(
     # 3. Keep what the null space does not already say, as the range space is orthogonal to it.
     regular = _standardized(regular[:, : settings.regular_dimensions], base)
     regular[:k] = -np.linalg.lstsq(scores, base @ regular)[0]
-    regular = SC * _standardized(regular[:, (base @ regular).std(axis=0) > _LEAST_NEW], base)
+    regular = _REGULAR_SPREAD * _standardized(regular[:, (base @ regular).std(axis=0) > _LEAST_NEW], base)
     points = np.pad(codes @ irregular[:k], ((0, 0), (0, regular.shape[1])))
     return Discriminants(np.hstack([irregular, regular]), points)
-
-
-SC = 0.7
 
 
 def _standardized(mapping: np.ndarray, base: np.ndarray) -> np.ndarray:

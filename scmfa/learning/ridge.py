@@ -5,10 +5,11 @@ P = G - G 1 1' G / 1' G 1, the function k(x) P T + 1' G T / 1' G 1 takes those v
 then its squared length. Refitted without the rows g, it takes the values T_g - (P_gg)^-1 (P T)_g on them.
 """
 
-import numpy as np
-from scipy.linalg import lapack
+import logging
 
-from scmfa.errors import UserError
+import numpy as np
+from scipy.linalg import cholesky, eigvalsh, lapack
+
 from scmfa.learning.graphs import members
 
 
@@ -32,9 +33,15 @@ class Ridge:
         system = gram - means
         system -= (means - means.mean() - variance / len(gram))[:, None]
         system.flat[:: len(gram) + 1] += penalty
-        factor, failed = lapack.dpotrf(system.T, overwrite_a=True)
+        factor, failed = lapack.dpotrf(system.T)
         if failed:
-            raise UserError(f"The kernel is not positive semi-definite at ridge={ridge}: mend it or raise the ridge.")
+            extra = -2 * min(eigvalsh(system, subset_by_index=(0, 0))[0], -penalty)
+            penalty += extra
+            logging.getLogger("scmfa").warning(
+                "The kernel is not positive semi-definite, so the ridge is raised to %.3g.", penalty / variance
+            )
+            factor = cholesky(system + extra * np.eye(len(gram)))
+        del system
         precision = lapack.dpotri(factor, overwrite_c=True)[0].T
         precision += np.tril(precision, -1).T
         precision -= 1 / ((variance + penalty) * len(gram))
@@ -61,7 +68,7 @@ def held_out_values(precision: np.ndarray, targets: np.ndarray, groups: np.ndarr
 
 def restrict(precision: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """P of the fit to the rows in the mask `kept` alone, as a Schur complement. At least one row is kept."""
-    across = precision[~kept][:, kept]
-    restricted = precision[kept][:, kept]
-    restricted -= across.T @ np.linalg.solve(precision[~kept][:, ~kept], across)
+    across = precision[np.ix_(~kept, kept)]
+    restricted = precision[np.ix_(kept, kept)]
+    restricted -= across.T @ np.linalg.solve(precision[np.ix_(~kept, ~kept)], across)
     return restricted

@@ -21,7 +21,7 @@ class Settings:
     regular_dimensions: int = 27
     irregular_dimensions: int = 256
     atoms_per_class: int = 4
-    sparsity: float = 0.3  # lambda
+    sparsity: float = 0.1  # lambda
     discrimination: float = 0.1  # alpha
     balance: float = 0.9  # beta
     anchor: float = 10.0

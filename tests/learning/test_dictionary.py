@@ -1,0 +1,84 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import Lasso
+
+from scmfa.learning.dictionary import class_atoms, discriminative_coupling, learn_dictionary
+from scmfa.learning.graphs import intrinsic_graph, penalty_graph
+from scmfa.learning.head import unit_rows
+from scmfa.learning.lasso import coupled_lasso, lasso
+from scmfa.learning.settings import Settings
+
+GROUPS = np.arange(24)
+seeds = st.integers(0, 1000)
+
+
+def problem(seed, atoms=9):
+    rng = np.random.default_rng(seed)
+    y = np.arange(24) % 3
+    return unit_rows(rng.normal(size=(3, 6))[y] + rng.normal(size=(24, 6))), y, unit_rows(rng.normal(size=(atoms, 6)))
+
+
+def scatter(graph, codes):
+    """The trace of H_w or H_b, with each edge once."""
+    return sum(((codes[i] - codes[j]) ** 2).sum() for i, j in zip(*graph.nonzero(), strict=True) if i < j)
+
+
+@given(seeds, st.sampled_from([3, 9]), st.floats(0.05, 1))
+def test_lasso_agrees_with_scikit_learn(seed, count, sparsity):
+    samples, _, atoms = problem(seed, count)
+    oracle = Lasso(sparsity / (2 * 6), fit_intercept=False, tol=1e-12, max_iter=100_000).fit(atoms.T, samples.T)
+    np.testing.assert_allclose(lasso(samples, atoms, sparsity, tolerance=1e-10), oracle.coef_, atol=1e-4)
+
+
+def test_a_code_does_not_depend_on_its_batch():
+    samples, _, atoms = problem(0)
+    many = lasso(np.tile(samples, (30, 1)), atoms, 0.1)
+    np.testing.assert_allclose(many[-1:], lasso(samples[-1:], atoms, 0.1), atol=1e-12)
+
+
+@given(seeds)
+def test_coupled_codes_solve_the_same_problem_written_as_one_lasso(seed):
+    samples, y, atoms = problem(seed, 4)
+    coupling = discriminative_coupling(samples, y, GROUPS, Settings(discrimination=0.5, penalty_pairs=6))
+    values, vectors = np.linalg.eigh(coupling.toarray())
+    root = np.sqrt(values.clip(0))[:, None] * vectors.T
+    design = np.vstack([np.kron(np.eye(24), atoms.T), np.kron(root, np.eye(4))])
+    wanted = np.concatenate([samples.ravel(), np.zeros(24 * 4)])
+    oracle = Lasso(0.1 / (2 * len(design)), fit_intercept=False, tol=1e-12, max_iter=100_000).fit(design, wanted)
+    codes = coupled_lasso(samples, atoms, 0.1, coupling, np.zeros((24, 4)), tolerance=1e-10)
+    np.testing.assert_allclose(codes.ravel(), oracle.coef_, atol=1e-6)
+
+
+@given(seeds, st.sampled_from([0.0, 0.1, 100.0]), st.floats(0, 1), st.sampled_from([0.0, 3.0]))
+def test_objective_is_the_bounded_equation_14_and_never_rises(seed, alpha, beta, anchor):
+    samples, y, start = problem(seed)
+    settings = Settings(discrimination=alpha, balance=beta, anchor=anchor, dictionary_iterations=6, penalty_pairs=6)
+    atoms, codes, objective = learn_dictionary(samples, y, GROUPS, start, settings)
+    within = intrinsic_graph(samples @ samples.T, y, GROUPS, settings.intrinsic_neighbors)
+    between = penalty_graph(samples @ samples.T, y, 6)
+    paper = ((samples - codes @ atoms) ** 2).sum() + settings.sparsity * np.abs(codes).sum()
+    paper += alpha * (beta * scatter(within, codes) - (1 - beta) * scatter(between, codes))
+    bound = 2 * alpha * (1 - beta) * between.sum(axis=1) @ (codes**2).sum(axis=1)
+    assert np.isclose(objective[-1], paper + bound + anchor * ((atoms - start) ** 2).sum())
+    assert 0 <= objective[-1] <= objective[0] < (samples**2).sum()
+    assert (np.diff(objective) <= 1e-9).all()
+    assert (np.linalg.norm(atoms, axis=1) <= 1 + 1e-9).all()
+
+
+def test_the_discriminative_term_gathers_classes_and_parts_them():
+    samples, y, start = problem(1)
+    gram = samples @ samples.T
+
+    def ratio(alpha):
+        codes = learn_dictionary(samples, y, GROUPS, start, Settings(discrimination=alpha, penalty_pairs=20)).codes
+        return scatter(intrinsic_graph(gram, y, GROUPS, 5), codes) / scatter(penalty_graph(gram, y, 20), codes)
+
+    assert ratio(0.5) < ratio(0.0) / 2
+
+
+def test_class_atoms_find_subclasses_and_respect_small_classes():
+    samples = np.array([[0.0, 0], [0, 1], [0, 2], [10, 0], [5, 5]])
+    atoms, owners = class_atoms(samples, np.array([0, 0, 0, 0, 1]), 2)
+    assert sorted(atoms.tolist()) == [[0, 1], [5, 5], [10, 0]]
+    assert owners.tolist() == [0, 0, 1]

@@ -1,0 +1,193 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.numpy import load, save
+from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.metrics import roc_auc_score
+
+from scmfa.errors import UserError
+from scmfa.learning.fit import fit_kernel
+from scmfa.learning.head import Head
+from scmfa.learning.settings import Settings
+from scmfa.learning.streamed import fit_streamed, regress
+
+
+def works(y, seed, signal=0.2, width=400):
+    """Vectors whose class means, and a few strong nuisance directions, are the same for every seed."""
+    world, rng = np.random.default_rng(99), np.random.default_rng(seed)
+    nuisance = rng.normal(size=(len(y), 8)) @ world.normal(size=(8, width)) * 0.15
+    means = signal * world.normal(size=(y.max() + 1, width))
+    return (means[y] + nuisance + rng.normal(size=(len(y), width)) + 1).astype(np.float32)
+
+
+def exact(x, y, groups, settings):
+    fit = fit_kernel(x @ x.T, y, groups, settings, 0)
+    return replace(fit, coefficients=x.T @ fit.coefficients)
+
+
+def streamed(x, y, groups, settings):
+    return fit_streamed(x.__getitem__, y, groups, replace(settings, block_size=32), 0)
+
+
+def embed(fit, x):
+    return x @ fit.coefficients + fit.offset
+
+
+def accuracy(probabilities, y):
+    return (probabilities.argmax(axis=1) == y).mean()
+
+
+both_paths = pytest.mark.parametrize("path", [exact, streamed])
+Y, Y_NEW = np.arange(500) % 10, np.arange(3000) % 10
+X, X_NEW = works(Y, 0), works(Y_NEW, 1)
+SETTINGS = Settings(ridge=0.5)
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return exact(X, Y, np.arange(len(Y)), SETTINGS)
+
+
+def test_new_works_are_answered_as_the_held_out_ones_promise(fit):
+    probabilities = fit.head.probabilities(embed(fit, X_NEW))
+    score = accuracy(probabilities, Y_NEW)
+    ridge = RidgeClassifier(SETTINGS.ridge * X.var(axis=0).sum()).fit(X, Y)
+    assert score > ridge.score(X_NEW, Y_NEW) - 0.02
+    assert abs(accuracy(fit.held_out_probabilities, Y) - score) < 0.05
+    assert abs(probabilities.max(axis=1).mean() - score) < 0.04
+    assert 0.87 < fit.head.plausible(probabilities)[np.arange(len(Y_NEW)), Y_NEW].mean() < 0.94
+
+
+def test_novelty_is_a_rank_among_known_works_and_finds_strangers(fit):
+    known = fit.head.novelty(embed(fit, X_NEW))
+    strangers = fit.head.novelty(embed(fit, works(10 + np.arange(300) % 30, 2)))
+    assert abs(known.mean() - 0.5) < 0.06
+    assert roc_auc_score(np.repeat([0, 1], [len(known), len(strangers)]), np.concatenate([known, strangers])) > 0.7
+    assert fit.head.novelty(1000 * embed(fit, X_NEW[:20])).min() > 0.99
+
+
+def test_nearest_held_out_work_is_as_right_as_the_classifier_and_does_not_tie(fit):
+    embedding = embed(fit, X_NEW[:1000])
+    queries = fit.head.similarity_space(embedding)
+    nearest = (queries @ fit.head.similarity_space(fit.held_out).T).argmax(axis=1)
+    np.testing.assert_allclose(np.linalg.norm(queries, axis=1), 1, atol=1e-5)
+    assert (Y[nearest] == Y_NEW[:1000]).mean() > accuracy(fit.head.probabilities(embedding), Y_NEW[:1000]) - 0.03
+    assert len(set(nearest)) > 150
+
+
+def test_a_stored_head_answers_the_same(fit):
+    stored = Head(load(save(fit.head.arrays)))
+    np.testing.assert_array_equal(stored.probabilities(fit.held_out), fit.head.probabilities(fit.held_out))
+
+
+def test_the_head_imports_no_heavy_library():
+    check = "import sys, scmfa.learning.head; assert not {'sklearn', 'scipy.linalg', 'scipy.sparse'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@both_paths
+@pytest.mark.parametrize("width", [3, 400])
+def test_labels_do_not_leak_through_copies_or_shortcuts(path, width):
+    groups = np.repeat(np.arange(200), 2)
+    y = (np.arange(200) % 5)[groups]
+    x = np.random.default_rng(0).normal(size=(200, width)).astype(np.float32)[groups]
+    probabilities = path(x, y, groups, Settings(ridge=1e-3)).held_out_probabilities
+    assert accuracy(probabilities, y) < 0.3
+    assert probabilities.max(axis=1).mean() < 0.3
+
+
+@both_paths
+def test_a_wrong_label_is_not_echoed(path):
+    y = np.arange(120) % 4
+    x = works(y, 0, signal=0.5)
+    wrong = np.where(np.arange(120) < 4, (y + 1) % 4, y)
+    assert accuracy(path(x, wrong, np.arange(120), Settings()).held_out_probabilities[:4], y[:4]) == 1
+
+
+def test_subclasses_that_no_plane_separates_need_the_dictionary_and_the_regular_features():
+    def ring(seed):
+        mode = np.arange(400) % 4
+        x = np.random.default_rng(seed).normal(size=(400, 10))
+        x[:, :2] += 4 * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])[mode]
+        return x, mode % 2
+
+    (x, y), (new, y_new) = ring(0), ring(1)
+
+    def score(**changes):
+        fit = exact(x, y, np.arange(400), Settings(**changes))
+        return accuracy(fit.head.probabilities(embed(fit, new)), y_new)
+
+    assert score() > 0.85
+    assert max(score(atoms_per_class=0), score(features="irregular")) < 0.65
+
+
+@both_paths
+@pytest.mark.parametrize("sizes", [(1, 1), (2, 2), (1, 3), (1, 1, 1), (3, 3, 3), (30, 1, 2, 8)])
+def test_tiny_and_uneven_collections_are_learned(path, sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    fit = path(works(y, 0, signal=3), y, np.arange(len(y)), Settings())
+    assert accuracy(fit.head.probabilities(embed(fit, works(y, 1, signal=3))), y) == 1
+
+
+@both_paths
+@given(seed=st.integers(0, 1000), size=st.integers(2, 25), width=st.sampled_from([1, 3, 50]), kinds=st.integers(1, 25))
+def test_any_collection_gives_finite_answers(path, seed, size, width, kinds):
+    """Few kinds of vector make copies under two labels, down to a collection of one picture."""
+    rng = np.random.default_rng(seed)
+    y = np.unique(np.concatenate([[0, 1], rng.integers(0, 5, size - 2)]), return_inverse=True)[1]
+    groups = rng.integers(0, kinds, size)
+    x = rng.normal(size=(kinds, width)).astype(np.float32)[groups]
+    fit = path(x, y, groups if seed % 2 else np.arange(size), Settings())
+    embedding = embed(fit, x)
+    for probabilities in fit.held_out_probabilities, fit.head.probabilities(embedding):
+        np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+        assert fit.head.plausible(probabilities).any(axis=1).all()
+    assert np.isfinite(fit.head.similarity_space(embedding)).all()
+    assert (abs(fit.head.novelty(embedding) - 0.5) <= 0.5).all()
+
+
+@both_paths
+def test_more_classes_than_dimensions_are_all_kept(path):
+    y = np.repeat(np.arange(60), [40] * 3 + [4] * 57)
+    fit = path(works(y, 0, signal=1), y, np.arange(len(y)), Settings(irregular_dimensions=24, regular_dimensions=2))
+    assert fit.held_out.shape[1] <= 26
+    assert accuracy(fit.head.probabilities(embed(fit, works(np.arange(60), 1, signal=1))), np.arange(60)) > 0.9
+
+
+def test_streaming_converges_to_ridge_regression_with_and_without_each_fold():
+    x, targets, folds = X[:90] - X[:90].mean(axis=0), np.eye(10, dtype=np.float32)[Y[:90]], np.arange(90) % 3
+    settings = Settings(epochs=60, block_size=45)
+    weights, intercept, held_out = regress(x.__getitem__, targets, folds, settings, 0, lambda done, total: None)
+    oracle = Ridge(settings.ridge * x.var(axis=0).sum())
+    np.testing.assert_allclose(x @ weights.T + intercept, oracle.fit(x, targets).predict(x), atol=0.02)
+    oracle.fit(x[folds > 0], targets[folds > 0])
+    np.testing.assert_allclose(held_out[folds == 0], oracle.predict(x[folds == 0]), atol=0.02)
+
+
+def test_streaming_reads_small_blocks_a_few_times_and_matches_the_exact_path(fit):
+    sizes, steps = [], []
+
+    def read(rows):
+        sizes.append(len(rows))
+        return X[rows]
+
+    settings = replace(SETTINGS, block_size=64)
+    large = fit_streamed(read, Y, np.arange(len(Y)), settings, 0, lambda done, total: steps.append(done / total))
+    assert max(sizes) <= 64
+    assert sum(sizes) <= (settings.epochs + 1) * len(Y) + 64
+    assert steps == sorted(steps) and steps[-1] == 1
+    scores = [accuracy(each.head.probabilities(embed(each, X_NEW)), Y_NEW) for each in (large, fit)]
+    assert scores[0] > scores[1] - 0.02
+
+
+@pytest.mark.parametrize(
+    "mistake", [{"ridge": 0}, {"ridge": np.nan}, {"balance": 2}, {"epochs": 0}, {"features": "all"}]
+)
+def test_a_bad_setting_is_named(mistake):
+    with pytest.raises(UserError, match=next(iter(mistake))):
+        Settings(**mistake)

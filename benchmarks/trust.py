@@ -11,7 +11,6 @@ from kernels91 import Kernels
 from sklearn.metrics import roc_auc_score
 
 from scmfa.workflow.audit import doubtful, duplicates
-from scmfa.workflow.predict import describe
 from scmfa.workflow.scores import rate
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -73,7 +72,7 @@ photographs = model.predict(sorted(arguments.photographs.rglob("*.jpg"))[::3])
 rows = [
     ("Known against unknown painters, AUROC", f"{np.mean(areas):.3f} ({min(areas):.3f} to {max(areas):.3f})"),
     ("Photographs called foreign / novel", verdicts(photographs)),
-    ("Test works called foreign / novel", verdicts(describe(model, model.answers(kernels.workspace, works, test), 1))),
+    ("Test works called foreign / novel", verdicts(model.predict([works.collection.paths[row] for row in test[::10]]))),
     ("Swapped artist labels that the audit doubts", caught),
     ("Other training labels that it doubts", accused),
     ("Known duplicate pairs that it finds", pairs),

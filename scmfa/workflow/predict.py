@@ -15,6 +15,9 @@ from scmfa.collection.decode import UnreadableImage, decode
 from scmfa.collection.folders import find_images
 from scmfa.encoders.appearance import unit_rows
 from scmfa.errors import UserError
+from scmfa.features.profile import profile
+from scmfa.learning.strangeness import strangeness
+from scmfa.workflow import store
 from scmfa.workflow.features import Features
 from scmfa.workflow.model import Answers, Model
 from scmfa.workflow.runner import Runner
@@ -22,6 +25,7 @@ from scmfa.workflow.works import file_digest, require_visible
 
 log = logging.getLogger("scmfa")
 NOVEL = 0.95  # one in twenty of the known works look this unfamiliar, when held out
+FOREIGN = 0.96  # and one in twenty-five lies this far from the rest of its collection
 NEAREST = 5
 _ANSWERED_AT_ONCE = 64
 
@@ -33,6 +37,7 @@ class Query:
     path: Path
     digest: str
     fingerprint: np.ndarray
+    profile: np.ndarray
     entries: list[list[bytes]]
 
 
@@ -48,7 +53,7 @@ def predict(
         with runner.blas(1):
             for number, model in enumerate(models):
                 answers = model.answer([query.entries[number] for query in batch], digests, fingerprints)
-                by_model.append(describe(model, answers, top))
+                by_model.append(describe(model, answers, np.stack([query.profile for query in batch]), top))
         for query, found in zip(batch, zip(*by_model, strict=True), strict=True):
             results += [{"file": str(query.path)} | result for result in found]
     return results
@@ -75,9 +80,12 @@ def encode_queries(features: Sequence[Features], images: Sequence[str | Path], r
         log.warning("%d of %d files were skipped.", len(skipped), len(paths))
 
 
-def describe(model: Model, answers: Answers, top: int) -> list[dict[str, Any]]:
+def describe(model: Model, answers: Answers, profiles: np.ndarray, top: int) -> list[dict[str, Any]]:
     """The attribution of each answered picture."""
     plausible, novelty = model.head.plausible(answers.probabilities), model.head.novelty(answers.embedding)
+    strange = strangeness(store.unnest("strangeness", model.space.arrays), profiles)
+    foreign = (strange > FOREIGN) & ~answers.held_out
+    novelty = np.where(foreign, np.maximum(novelty, strange), novelty)
     resemblance = unit_rows(answers.appearance) @ unit_rows(model.known["appearance"]).T
     names, labels, copies = model.about["names"], model.known["labels"], model.known["copies"]
     results = []
@@ -94,7 +102,7 @@ def describe(model: Model, answers: Answers, top: int) -> list[dict[str, Any]]:
                 "candidates": [{"label": model.classes[c], "probability": float(chances[c])} for c in order[:top]],
                 "plausible": [model.classes[c] for c in order if plausible[row, c]],
                 "novelty": float(novelty[row]),
-                "verdict": "novel" if novelty[row] > NOVEL else "known",
+                "verdict": "foreign" if foreign[row] else "novel" if novelty[row] > NOVEL else "known",
                 "held_out": bool(answers.held_out[row]),
                 "nearest": [
                     {"file": names[work], "label": model.classes[labels[work]], "score": float(resemblance[row, work])}
@@ -105,7 +113,7 @@ def describe(model: Model, answers: Answers, top: int) -> list[dict[str, Any]]:
     return results
 
 
-def _encode(features: list[Features], path: Path) -> tuple[str, np.ndarray, list[list[bytes]]] | str:
+def _encode(features: list[Features], path: Path) -> tuple[str, np.ndarray, np.ndarray, list[list[bytes]]] | str:
     require_visible(path)
     try:
         pictures = {size: decode(path, size) for size in dict.fromkeys(each.size for each in features)}
@@ -116,4 +124,5 @@ def _encode(features: list[Features], path: Path) -> tuple[str, np.ndarray, list
         if tuple(each.shelf_names) not in encoded:
             encoded[tuple(each.shelf_names)] = each.encode(pictures[each.size])
     entries = [encoded[tuple(each.shelf_names)] for each in features]
-    return file_digest(path), fingerprint(pictures[features[0].size]), entries
+    pixels = pictures[features[0].size]
+    return file_digest(path), fingerprint(pixels), profile(pixels), entries

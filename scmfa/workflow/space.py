@@ -11,6 +11,8 @@ import safetensors.numpy
 from scmfa.encoders.appearance import principal_axes, sketch
 from scmfa.encoders.block import Block
 from scmfa.encoders.fusion import normalisation
+from scmfa.features.profile import profile
+from scmfa.learning.strangeness import fit_strangeness
 from scmfa.workflow import store
 from scmfa.workflow.features import Features
 from scmfa.workflow.works import Works
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from scmfa.workflow.config import Config
 
 Result = TypeVar("Result")
-STATISTICS_WORKS = 1024  # that means and variances are taken from
+STATISTICS_WORKS = 1024  # that means, variances and profiles are taken from
 APPEARANCE_WORKS = 1536  # that the appearance basis is fitted on
 ROWS_AT_ONCE = 192
 HEAVY_THREADS = 4  # for steps that hold a whole block of many works
@@ -39,7 +41,7 @@ class Part:
 class Space:
     features: Features
     parts: list[Part]
-    arrays: store.Arrays  # mean/N and scale/N for block N, and the appearance basis `axes`
+    arrays: store.Arrays  # mean/N and scale/N for block N, the appearance basis `axes`, and strangeness/
 
     @classmethod
     def fit(cls, workspace: Workspace, works: Works, config: "Config", rows: np.ndarray) -> "Space":
@@ -51,7 +53,7 @@ class Space:
         digests = [works.digests[row] for row in samples]
         name = store.key_of(features.shelf_names, standardize, [asdict(part) for part in parts], digests)
         shelf = workspace.cache.shelf(f"space-{name}")
-        if (content := shelf.get("arrays")) is not None:
+        if (content := shelf.get("fitted")) is not None:
             return cls(features, parts, safetensors.numpy.load(bytes(content)))
 
         def statistics(number: int) -> tuple[np.ndarray, np.ndarray]:
@@ -64,9 +66,12 @@ class Space:
             arrays |= {f"mean/{number}": mean, f"scale/{number}": scale}
         space = cls(features, parts, arrays)
         sketches = np.concatenate(list(space.over(workspace, works, samples, space.sketch, "Sketching")))
+        sources = [works.sources[row] for row in samples[:STATISTICS_WORKS]]
+        profiles = list(workspace.runner.map(lambda source: profile(source.pixels()), sources, "Profiling"))
         with workspace.runner.blas(1):
+            arrays |= store.nest("strangeness", fit_strangeness(np.stack(profiles)))
             space = replace(space, arrays=arrays | {"axes": principal_axes(sketches).astype(np.float16)})
-        shelf.put("arrays", store.pack(space.arrays))
+        shelf.put("fitted", store.pack(space.arrays))
         return space
 
     @classmethod

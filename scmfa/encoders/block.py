@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal
 
 import numpy as np
+from PIL import Image
 
 from scmfa.encoders import reference
 from scmfa.encoders.base import Encoder, State, View
@@ -27,7 +28,8 @@ class Block:
 
     The descriptor runs with ``options`` on each of ``channels``, and the results are joined side by side. With no
     channels it gets the `Picture`. The encoder is built from ``encoding``. With ``mirror`` it pools the descriptors
-    of the picture and of its mirror image.
+    of the picture and of its mirror image. One option is the block's own: ``shrink`` divides each channel's size
+    first, so that the descriptor sees shapes instead of texture.
     """
 
     descriptor: str
@@ -45,7 +47,11 @@ class Block:
         if self.engine == "reference":
             reference.check_installed()
         subject, *keywords = inspect.signature(find_descriptor(self.descriptor)).parameters.values()
-        _check_keywords(self.options, keywords, f"the descriptor {self.descriptor}")
+        options = dict(self.options)
+        shrink = options.pop("shrink", 1) if self.channels else 1
+        if not (isinstance(shrink, int | float) and 1 <= shrink < np.inf):
+            raise UserError(f"shrink must be a number, 1 or more, not {shrink!r}")
+        _check_keywords(options, keywords, f"the descriptor {self.descriptor}")
         if subject.name == "channel" and not self.channels:
             raise UserError(f'the descriptor {self.descriptor} needs channels: give some, such as ["ycbcr.y"]')
         if subject.name == "picture" and self.channels:
@@ -79,15 +85,17 @@ class Block:
 
     def view(self, picture: Picture, mirrored: bool = False) -> View:
         """The descriptors of a picture or of its mirror image."""
-        describe = self._describer()
-        # The mirror image's grid starts half a step in, so that it also samples the picture more densely.
-        inset = int(self.options.get("step", 0)) // 2 if mirrored and self.channels else 0
+        describe, options = self._describer(), dict(self.options)
+        shrink, inset = options.pop("shrink", 1), 0
         if self.channels:
-            planes = [picture.channel(name) for name in self.channels]
-            planes = [plane[:, ::-1][inset:, inset:].copy() for plane in planes] if mirrored else planes
-            parts = [describe(plane, **self.options) for plane in planes]
+            planes = [_shrunk(picture.channel(name), shrink) for name in self.channels]
+            if mirrored:
+                # The mirror image's grid starts half a step in, so that it also samples the picture more densely.
+                inset = min(int(options.get("step", 0)) // 2, min(planes[0].shape) - 1)
+                planes = [plane[:, ::-1][inset:, inset:].copy() for plane in planes]
+            parts = [describe(plane, **options) for plane in planes]
         else:
-            parts = [describe(picture.mirrored if mirrored else picture, **self.options)]
+            parts = [describe(picture.mirrored if mirrored else picture, **options)]
         positions, descriptors, *strengths = parts[0]
         if len(parts) > 1:
             if any(not np.array_equal(part[0], positions) for part in parts[1:]):
@@ -95,7 +103,7 @@ class Block:
                     f"{self.descriptor} finds other points in each channel: give each channel its own block"
                 )
             descriptors = np.hstack([part[1] for part in parts])
-        size = np.array(picture.rgb.shape[1::-1], np.float32)
+        size = np.array(picture.rgb.shape[1::-1], np.float32) / shrink
         shares = (np.asarray(positions, np.float32) + (inset + 0.5)) / size - 0.5
         return View(shares, np.asarray(descriptors, np.float32), *strengths)
 
@@ -110,6 +118,13 @@ class Block:
         kind = reference.ReferenceFisher if replaced else resolve_name(ENCODERS[self.encoder])
         _check_keywords(self.encoding, list(inspect.signature(kind).parameters.values()), f"the encoder {self.encoder}")
         return kind(**self.encoding)
+
+
+def _shrunk(channel: np.ndarray, factor: float) -> np.ndarray:
+    if factor == 1:
+        return channel
+    height, width = (max(round(length / factor), 1) for length in channel.shape)
+    return np.array(Image.fromarray(channel).resize((width, height), Image.Resampling.BILINEAR))
 
 
 def _check_keywords(given: dict[str, Any], parameters: list[inspect.Parameter], owner: str) -> None:

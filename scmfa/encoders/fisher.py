@@ -1,6 +1,6 @@
 """Improved Fisher vectors (Perronnin et al. 2010), and the block encoder built on them.
 
-With posteriors q and residuals z = (x - μ) / σ of N descriptors, component k of weight w contributes
+With posteriors q and residuals z = (x - mean) / deviation of N descriptors, component k of weight w contributes
 
     u = Σ q z / (N √w)        v = Σ q (z² - 1) / (N √(2 w))
 
@@ -39,7 +39,9 @@ def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarra
         raise UserError("the descriptors or the mixture hold NaN or infinite values: remove them first")
     if variances.min() <= 0 or weights.min() < 0 or not weights.any():
         raise UserError("variances must be positive, and weights non-negative and not all zero")
-    statistics = Posteriors(weights, means, variances, cutoff=3e-3, noise=2.4, slack=1.2).statistics(descriptors)
+    # In few dimensions components overlap widely, so faint posteriors add up, and they are cheap to keep.
+    cutoff = 3e-3 if means.shape[1] > 32 else 1e-4
+    statistics = Posteriors(weights, means, variances, cutoff=cutoff, noise=2.4, slack=1.2).statistics(descriptors)
     return normalized(gradients(statistics, weights))
 
 
@@ -90,7 +92,9 @@ class Fisher:
         return state | self.fit_mixture(self.project(state, View(positions, descriptors)), seed)._asdict()
 
     def fit_mixture(self, points: np.ndarray, seed: int) -> Mixture:
-        return fit_mixture(points, self.components, seed)
+        # A generous floor keeps components from collapsing onto flat patches, grey pictures or one row of the grid.
+        floor = 1e-3 * points.var(axis=0) + 1e-8
+        return fit_mixture(points, self.components, seed, floor=floor, iterations=20, tolerance=0.03)
 
     def project(self, state: State, view: View) -> np.ndarray:
         """The (n, d) points that the mixture models: x and y if spatial, then the principal components."""

@@ -6,8 +6,6 @@ import numpy as np
 
 from scmfa.encoders.posteriors import Posteriors
 
-VARIANCE_FLOOR = 1e-3  # Of each dimension's variance. It keeps a component on identical descriptors from collapsing.
-
 
 class Mixture(NamedTuple):
     """K Gaussians in d dimensions, in float32."""
@@ -18,34 +16,35 @@ class Mixture(NamedTuple):
 
 
 def fit_mixture(
-    samples: np.ndarray, components: int, seed: int = 0, *, iterations: int = 30, tolerance: float = 0.02
+    samples: np.ndarray,
+    components: int,
+    seed: int = 0,
+    *,
+    floor: float | np.ndarray = 1e-6,
+    iterations: int = 60,
+    tolerance: float = 0.01,
 ) -> Mixture:
     """Maximise the likelihood of (n, d) samples by EM. The same seed gives the same mixture.
 
-    The first rounds only place the components, so they run on a quarter and then half of the samples. Each stage ends
-    after ``iterations`` rounds, or once a round gains less than ``tolerance`` nats a sample.
+    No variance falls below ``floor``, a number or (d,). Training ends after ``iterations`` rounds, or once a round
+    gains less than ``tolerance`` nats a sample.
     """
-    rng = np.random.default_rng(seed)
-    samples = np.asarray(samples, np.float32)[rng.permutation(len(samples))]
-    spread = samples.var(axis=0, dtype=np.float64)
-    spread = np.maximum(spread, 1e-4 * spread.mean() + 1e-8)
-    # Equal round components make the first round a step of k-means.
+    samples = np.asarray(samples, np.float32)
+    # Equal round components on random samples make the first round a soft step of k-means.
     weights = np.full(components, 1 / components)
-    means = samples[np.arange(components) % len(samples)].astype(np.float64)
-    variances = np.full(means.shape, spread.mean() / 10)
-    for share in (4, 2, 1):
-        part = samples[: max(len(samples) // share, 50 * components)]
-        previous = -np.inf
-        for _ in range(iterations):
-            posteriors = Posteriors(weights, means, variances, cutoff=1e-2, noise=2.4, slack=1.0)
-            mass, first, second, likelihood = posteriors.statistics(part)
-            # One imaginary sample at each component's present mean and variance keeps an empty one where it is.
-            count = mass[:, None] + 1
-            shift = first / count
-            weights = count[:, 0] / count.sum()
-            means = means + shift * np.sqrt(variances)
-            variances = np.maximum(variances * ((second + 1) / count - shift**2), VARIANCE_FLOOR * spread)
-            if likelihood - previous < tolerance * len(part):
-                break
-            previous = likelihood
+    means = samples[np.random.default_rng(seed).choice(len(samples), components, len(samples) < components)]
+    variances = np.maximum(np.full(means.shape, samples.var(axis=0).mean() / 2, np.float64), floor)
+    previous = -np.inf
+    for _ in range(iterations):
+        posteriors = Posteriors(weights, means, variances, cutoff=1e-2, noise=2.4, slack=1.0)
+        mass, first, second, likelihood = posteriors.statistics(samples)
+        # One imaginary sample at each component's present mean and variance keeps an empty one where it is.
+        count = mass[:, None] + 1
+        shift = first / count
+        weights = count[:, 0] / count.sum()
+        means = means + shift * np.sqrt(variances)
+        variances = np.maximum(variances * ((second + 1) / count - shift**2), floor)
+        if abs(likelihood - previous) < tolerance * len(samples):
+            break
+        previous = likelihood
     return Mixture(*(array.astype(np.float32) for array in (weights, means, variances)))

@@ -21,7 +21,7 @@ _CHUNK = 16_384  # Descriptors summed in float32 before the sums move to float64
 
 
 class Statistics(NamedTuple):
-    """Sums over descriptors, with posterior q and standardised residual z = (x - μ) / σ for each component."""
+    """Sums over descriptors, with posterior q and standardised residual z = (x - mean) / deviation for each component."""
 
     mass: np.ndarray  # (K,) Σ q
     first: np.ndarray  # (K, d) Σ q z

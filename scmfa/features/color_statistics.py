@@ -28,7 +28,7 @@ def _moments(channel: np.ndarray, size: int, stride: int, sums: np.ndarray, out:
                 mean += first[np.uintp(x * stride + dx)]
                 square += second[np.uintp(x * stride + dx)]
             mean, square = mean / size**2, square / size**2
-            out[y, x, 0], out[y, x, 1] = mean, math.sqrt(max(square - mean * mean, 0.0))
+            out[y, x, 0], out[y, x, 1] = mean, math.sqrt(math.sqrt(max(square - mean * mean, 0.0))) / 2
 
 
 @kernel
@@ -43,8 +43,13 @@ def _gather(statistics: np.ndarray, hop: int, gap: int, out: np.ndarray) -> None
 
 
 def color_statistics(
-    channel: np.ndarray, *, step: int = 4, bin_size: int = 4, cells: int = 4, root: bool = False
+    channel: np.ndarray, *, step: int = 4, bin_size: int = 4, cells: int = 4
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Centres (n, 2), as x, y, and descriptors (n, 2 cells²) of squares ``step`` apart in one (h, w) channel.
+
+    A square is ``cells`` x ``cells`` cells of ``bin_size`` pixels. Each gives its mean and half the square root of its
+    standard deviation: the root spreads out the many small deviations, which suits a Gaussian mixture.
+    """
     channel = checked_channel(channel, step=step, bin_size=bin_size, cells=cells)
     centres = window_centres(channel.shape, cells * bin_size, step)
     out = np.empty((*centres.shape[:2], cells, cells, 2), _f)
@@ -52,7 +57,5 @@ def color_statistics(
         stride = math.gcd(step, bin_size)
         statistics = np.empty([(length - bin_size) // stride + 1 for length in channel.shape] + [2], _f)
         _moments(channel, int(bin_size), stride, np.empty((2, channel.shape[1])), statistics)
-        if root:
-            statistics[..., 1] = np.sqrt(statistics[..., 1]) * 0.5
         _gather(statistics, int(step // stride), int(bin_size // stride), out)
     return centres.reshape(-1, 2), out.reshape(-1, 2 * cells * cells)

@@ -37,6 +37,10 @@ _LINEAR = {
 }
 _LEVELS = np.linspace(0, 1, 256)
 _LIGHT = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)  # sRGB without its gamma
+# Lab's cube root as a table, which is several times faster to read than the root is to take.
+_STEPS = 4096
+_SHARES = np.arange(_STEPS + 2) / _STEPS
+_LIGHTNESS = np.where(_SHARES > (6 / 29) ** 3, np.cbrt(_SHARES), _SHARES * (841 / 108) + 4 / 29).astype(np.float32)
 
 
 def canonical_channel(name: str) -> str:
@@ -96,14 +100,22 @@ def _linear(rgb: np.ndarray, name: str) -> np.ndarray:
     return _mix(rgb, (weights * levels - np.minimum(weights, 0)) / np.abs(weights).sum())
 
 
-def _lightness_curve(t: np.ndarray) -> np.ndarray:
-    knee = (6 / 29) ** 3
-    # numpy vectorises exp and log on every processor, but not cbrt. Below the knee the curve is its own tangent.
-    return np.exp(np.log(np.maximum(t, knee)) * (1 / 3)) + np.minimum(t - knee, 0) * (841 / 108)
+@kernel
+def _interpolate(table: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(values)):
+        place = values[i] * np.float32(_STEPS)
+        below = np.uint32(place)
+        out[i] = table[below] + (table[below + 1] - table[below]) * (place - np.float32(below))
+
+
+def _lightness(channel: np.ndarray) -> np.ndarray:
+    out = np.empty_like(channel)
+    _interpolate(_LIGHTNESS, channel.reshape(-1), out.reshape(-1))
+    return out
 
 
 def _lab(picture: Picture) -> dict[str, np.ndarray]:
-    x, y, z = (_lightness_curve(picture.channel(f"xyz.{component}")) for component in "xyz")
+    x, y, z = (_lightness(picture.channel(f"xyz.{component}")) for component in "xyz")
     return {"l": 1.16 * y - 0.16, "a": (x - y) * (500 / 255) + 128 / 255, "b": (y - z) * (200 / 255) + 128 / 255}
 
 

@@ -18,6 +18,7 @@ DESCRIPTORS: dict[str, str | Descriptor] = {
     "daisy": "scmfa.features.daisy:daisy",
     "weber_sift": "scmfa.features.weber:weber_sift",
     "color_statistics": "scmfa.features.color_statistics:color_statistics",
+    "patches": "scmfa.features.patches:patches",
     "surf": "scmfa.features.surf:surf",
     "layout": "scmfa.features.layout:color_layout",
     "pixels": "scmfa.features.layout:pixel_colors",

@@ -1,0 +1,90 @@
+"""Score the blocks of a config, alone and together, on training works only, and write results/blocks.md.
+
+    python benchmarks/choose_blocks.py DATA [--config FILE]
+
+The score is the leave-one-out accuracy of kernel ridge regression with an intercept. Each block is reduced to a Gram
+matrix once, so that combinations cost almost nothing. To try a candidate, add it to a config under `more_blocks`.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from scmfa import Collection
+from scmfa.collection.decode import decode
+from scmfa.encoders.block import Block
+from scmfa.encoders.fusion import normalisation
+from scmfa.features.picture import Picture
+from scmfa.workflow.config import Config
+
+RIDGE = 0.02
+
+
+def block_gram(block: Block, images: list[np.ndarray], standardize: bool) -> tuple[np.ndarray, int, float]:
+    """The block's Gram matrix at unit total variance, its dimensions, and its CPU seconds an image."""
+    chosen = np.random.default_rng(0).permutation(len(images))[:400]
+    samples = [block.sample(Picture(images[i]), -(-block.sample_size // len(chosen)), i) for i in chosen]
+    encode = block.encoder_for(block.fit(np.concatenate(samples), 0))
+    start = time.process_time()
+    vectors = np.stack([encode(Picture(rgb)) for rgb in images])
+    seconds = (time.process_time() - start) / len(images)
+    vectors *= normalisation(vectors, standardize)[1]
+    return vectors @ vectors.T, vectors.shape[1], seconds
+
+
+def leave_one_out(gram: np.ndarray, labels: list[str | None]) -> float:
+    rows = [row for row, label in enumerate(labels) if label is not None]
+    classes, y = np.unique([labels[row] for row in rows], return_inverse=True)
+    inverse = np.linalg.inv(gram[np.ix_(rows, rows)] + 1.0 + RIDGE * np.eye(len(rows)))
+    # Without a free intercept, centring on all the works would leak each one's label into its own prediction.
+    sums = inverse.sum(axis=1)
+    inverse -= np.outer(sums, sums / sums.sum())
+    targets = np.eye(len(classes))[y]
+    return float(np.mean((targets - inverse @ targets / np.diag(inverse)[:, None]).argmax(axis=1) == y))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--config", type=Path)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results" / "blocks.md")
+    arguments = parser.parse_args()
+    config = Config.load(arguments.config) if arguments.config else Config.preset()
+    works = Collection.load(arguments.data)
+    if works.split:
+        works = works.subset([row for row, part in enumerate(works.split) if part == "train"])
+    images = [decode(path, config.size) for path in works.paths]
+    blocks = [(row, block) for row in config.blocks for block in row.blocks(config.engine)]
+    measured = [block_gram(block, images, row.standardize) for row, block in blocks]
+    weights = np.array([row.weight for row, _ in blocks]) / sum(row.weight for row, _ in blocks)
+    fused = sum(weight * gram for weight, (gram, _, _) in zip(weights, measured, strict=True))
+
+    def scores(gram: np.ndarray) -> str:
+        return " / ".join(f"{100 * leave_one_out(gram, labels):.1f}" for labels in works.labels.values())
+
+    lines = [
+        "# Blocks",
+        "",
+        f"Written by `benchmarks/choose_blocks.py`: leave-one-out accuracy (%) for {' / '.join(works.labels)} on",
+        f"{len(images):,} training works. All blocks together score {scores(fused)}.",
+        "",
+        "| Descriptor | Channels | Options | Dimensions | ms an image | Alone | All but this |",
+        "|---|---|---|---|---|---|---|",
+    ]
+    for (_, block), weight, (gram, dimensions, seconds) in zip(blocks, weights, measured, strict=True):
+        options = ", ".join(f"{name} {value}" for name, value in block.options.items())
+        others = scores(fused - weight * gram) if len(blocks) > 1 else ""
+        lines.append(
+            f"| {block.descriptor} | {', '.join(block.channels)} | {options} | {dimensions:,} | {1e3 * seconds:.1f} "
+            f"| {scores(gram)} | {others} |"
+        )
+    arguments.out.write_text("\n".join(lines) + "\n")
+    print(*lines, sep="\n")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,205 @@
+"""Time each kernel beside its fastest peer, on one thread and the same work, and write results/speed-kernels.md.
+
+    python benchmarks/kernels.py IMAGE_FOLDER
+
+It needs the extra `reference`. Each figure is the best of several runs, taken in turn with the peer's.
+"""
+
+import argparse
+import platform
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import cyvlfeat.fisher
+import cyvlfeat.gmm
+import cyvlfeat.sift
+import numpy as np
+import skimage.feature
+from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
+
+from scmfa import daisy, dense_sift, fisher_vector
+from scmfa.collection.decode import decode
+from scmfa.collection.folders import find_images
+from scmfa.encoders.block import Block
+from scmfa.encoders.fisher import Fisher
+from scmfa.encoders.mixture import Mixture, fit_mixture
+from scmfa.features.picture import Picture
+from scmfa.features.weber import excitation, weber_sift
+
+STEP, BIN_SIZE, RADIUS, COMPONENTS = 4, 4, 15, 256
+TRAINING_POINTS = 50_000
+FISHER = Fisher(COMPONENTS, dimensions=64)
+Job = Callable[[], object]
+
+
+def race(jobs: dict[str, Job], rounds: int) -> dict[str, float]:
+    """The least CPU seconds that each job takes."""
+    best = dict.fromkeys(jobs, np.inf)
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            start = time.process_time()
+            job()
+            best[name] = min(best[name], time.process_time() - start)
+    return best
+
+
+def row(stage: str, seconds: dict[str, float], agreement: str = "") -> str:
+    peers = {name: value for name, value in seconds.items() if name != "ours"}
+    listed = ", ".join(f"{name} {1e3 * value:,.1f}" for name, value in peers.items())
+    ratio = min(peers.values()) / seconds["ours"]
+    line = f"| {stage} | {1e3 * seconds['ours']:,.2f} | {listed} | **{ratio:.1f}x** | {agreement} |"
+    print(line, flush=True)
+    return line
+
+
+def cosines(ours: list[np.ndarray], theirs: list[np.ndarray]) -> str:
+    a, b = np.vstack(ours), np.vstack(theirs)
+    lengths = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
+    return f"mean cosine {np.mean(np.einsum('ij,ij->i', a, b)[lengths > 0] / lengths[lengths > 0]):.4f}"
+
+
+def vlfeat_sift(channel: np.ndarray) -> np.ndarray:
+    return cyvlfeat.sift.dsift(channel, step=STEP, size=BIN_SIZE, fast=True, float_descriptors=True)[1]
+
+
+def skimage_daisy(channel: np.ndarray) -> np.ndarray:
+    return skimage.feature.daisy(channel, step=STEP, radius=RADIUS).reshape(-1, 200)
+
+
+def as_sklearn(mixture: Mixture) -> GaussianMixture:
+    model = GaussianMixture(COMPONENTS, covariance_type="diag")
+    model.weights_, model.means_, model.covariances_ = mixture
+    model.precisions_cholesky_ = mixture.variances**-0.5
+    return model
+
+
+def encoders(mixture: Mixture) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
+    weights, means, variances = mixture
+    return {
+        "ours": lambda points: fisher_vector(points, weights, means, variances),
+        "VLFeat": lambda points: cyvlfeat.fisher.fisher(points, means, variances, weights, improved=True),
+        "scikit-image": partial(skimage.feature.fisher_vector, gmm=as_sklearn(mixture), improved=True),
+    }
+
+
+def fit(block: Block, pictures: list[Picture]) -> dict[str, np.ndarray]:
+    count = block.sample_size // len(pictures)
+    return block.fit(np.concatenate([block.sample(picture, count, 0) for picture in pictures]), 0)
+
+
+def mixture_of(state: dict[str, np.ndarray]) -> Mixture:
+    return Mixture(*(state[name] for name in Mixture._fields))
+
+
+def stage_rows(pictures: list[Picture], fitted: list[tuple[Block, dict]], rounds: int) -> tuple[list[str], float]:
+    """The table's rows for pictures of one size, and the descriptors that `fisher_vector` encodes in a second."""
+    channels = [picture.channel("ycbcr.y") for picture in pictures]
+
+    def stage(title: str, functions: dict[str, Callable], inputs: list, like: str = "") -> dict[str, float]:
+        def run(function: Callable) -> None:
+            for item in inputs:
+                function(item)
+
+        functions["ours"](inputs[0])
+        seconds = race({name: partial(run, function) for name, function in functions.items()}, rounds)
+        seconds = {name: value / len(inputs) for name, value in seconds.items()}
+        agreement = cosines(*(list(map(functions[name], inputs)) for name in ("ours", like))) if like else ""
+        rows.append(row(f"{title}, {max(channels[0].shape):,} px", seconds, agreement))
+        return seconds
+
+    rows: list[str] = []
+    sifts = {"ours": lambda channel: dense_sift(channel, step=STEP, bin_size=BIN_SIZE)[1], "VLFeat": vlfeat_sift}
+    daisies = {"ours": lambda channel: daisy(channel, step=STEP, radius=RADIUS)[1], "scikit-image": skimage_daisy}
+    stage("Dense SIFT", sifts, channels, "VLFeat")
+    stage("DAISY", daisies, channels, "scikit-image")
+    points = [[FISHER.project(state, block.view(picture)) for block, state in fitted] for picture in pictures]
+    by_block = [encoders(mixture_of(state)) for _, state in fitted]
+    seconds = stage("Fisher encoding", by_block[0], [each[0] for each in points], "VLFeat")
+    peer = min(("VLFeat", "scikit-image"), key=seconds.__getitem__)
+
+    # PCA is the same BLAS call on both sides, so both start their encodings from the same projected points.
+    ours = (dense_sift, weber_sift, daisy), "ours"
+    theirs = (vlfeat_sift, lambda channel: vlfeat_sift(excitation(channel)), skimage_daisy), peer
+
+    def one_channel(describers: tuple, encoder: str, number: int) -> None:
+        for describe, encode, projected in zip(describers, by_block, points[number], strict=True):
+            describe(channels[number])
+            encode[encoder](projected)
+
+    jobs = {"ours": partial(one_channel, *ours), "fastest of each": partial(one_channel, *theirs)}
+    stage("Two SIFTs, one DAISY, three encodings", jobs, list(range(len(pictures))))
+    return rows, np.mean([len(each[0]) for each in points]) / seconds["ours"]
+
+
+def mixture_row(points: np.ndarray) -> str:
+    """Each library runs from its own start to its own stop, at most 30 rounds, and is scored on held-out points."""
+    training, held_out = points[:TRAINING_POINTS], points[TRAINING_POINTS:]
+    models = {}
+
+    def vlfeat() -> GaussianMixture:
+        means, variances, weights, *_ = cyvlfeat.gmm.gmm(training, COMPONENTS, 30, init_mode="kmeans")
+        return as_sklearn(Mixture(weights, means, variances))
+
+    trainers = {
+        "ours": lambda: as_sklearn(fit_mixture(training, COMPONENTS)),
+        "VLFeat": vlfeat,
+        "scikit-learn": lambda: GaussianMixture(COMPONENTS, covariance_type="diag", max_iter=30, random_state=0).fit(
+            training
+        ),
+    }
+    seconds = race({name: lambda name=name: models.update({name: trainers[name]()}) for name in trainers}, 1)
+    scores = ", ".join(f"{name} {model.score(held_out):.2f}" for name, model in models.items())
+    return row(f"Mixture training, {len(training):,} points", seconds, f"held-out log-likelihood: {scores}")
+
+
+def product_rate() -> float:
+    """This machine's float32 operations a second in a large matrix product."""
+    matrix = np.ones((1536, 1536), np.float32)
+    other = matrix.copy()
+    return 2 * len(matrix) ** 3 / race({"product": lambda: matrix @ other}, 5)["product"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("images", type=Path, help="a folder of 60 or more paintings")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results" / "speed-kernels.md")
+    arguments = parser.parse_args()
+    paths = find_images([arguments.images])
+    paths = [paths[i] for i in np.random.default_rng(0).permutation(len(paths))[:108]]
+    timed, training = paths[:8], [Picture(decode(path, 300)) for path in paths[8:]]
+    blocks = [Block(name, ("ycbcr.y",), options={"root": True}) for name in ("sift", "weber_sift", "daisy")]
+    fitted = [(block, fit(block, training)) for block in blocks]
+
+    small, rate = stage_rows([Picture(decode(path, 300)) for path in timed], fitted, rounds=5)
+    large, _ = stage_rows([Picture(decode(timed[0], 2000))], fitted, rounds=2)
+    points = np.concatenate([FISHER.project(fitted[0][1], blocks[0].view(picture)) for picture in training])
+    mixture = mixture_row(np.random.default_rng(0).permutation(points)[: 2 * TRAINING_POINTS])
+    dense, machine = rate * 8 * COMPONENTS * FISHER.dimensions, product_rate()
+    lines = [
+        "# Kernel speed",
+        "",
+        f"Written by `benchmarks/kernels.py` on one thread of an {platform.machine()} processor. Times are for one",
+        f"luma channel, at step {STEP}, with {COMPONENTS} components in {FISHER.dimensions} dimensions.",
+        "",
+        "| Stage | Ours (ms) | Peers (ms) | Against the fastest | Agreement |",
+        "|---|---|---|---|---|",
+        *small,
+        *large,
+        mixture,
+        "",
+        f"A float32 matrix product runs at {machine / 1e9:.0f} GFLOP/s here. As two dense products, scoring and",
+        f"summing take 8 K d operations a descriptor. By that count `fisher_vector` runs at {dense / 1e9:.0f} GFLOP/s,",
+        f"{dense / machine:.0%} of that rate; it can pass 100% because it skips components that get no posterior.",
+    ]
+    arguments.out.write_text("\n".join(lines) + "\n")
+    print(*lines[-3:], sep="\n")
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Best performing initialization did not converge")
+    with threadpool_limits(1):
+        main()

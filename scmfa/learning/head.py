@@ -84,13 +84,14 @@ class Head:
         known, own = self.arrays["familiarity"], familiarity(self.arrays, embedding, self.logits(embedding))
         return 1 - np.searchsorted(known, own, side="right") / len(known)
 
-    def similarity_space(self, embedding: np.ndarray) -> np.ndarray:
+    def similarity_space(self, embedding: np.ndarray, probabilities: np.ndarray | None = None) -> np.ndarray:
         """Unit rows (m, C + d) whose cosine says how likely two works are to share a class.
 
         Sharpened probabilities come first. The less sure they are, the more of the row goes to the work's departure
         from its class, so that a doubtful query is nearer to the sure works of its class than to other doubtful ones.
+        For a training work, pass its held-out `probabilities`: the head has seen its label.
         """
-        logits = self.logits(embedding)
+        logits = self.logits(embedding) if probabilities is None else np.log(probabilities.clip(min=1e-30))
         doubt = np.sqrt(1 - softmax(logits).max(axis=1, keepdims=True))
         departure = embedding @ self.arrays["whitening"] - self.arrays["means"][logits.argmax(axis=1)]
         parts = unit_rows(softmax(_SHARPNESS * logits)), doubt * unit_rows(departure)

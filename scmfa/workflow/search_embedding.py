@@ -72,7 +72,7 @@ class Embedding:
         answers = [model.answers(workspace, works, rows) for model in self.models]
         learned = self._learned(answers)
         for model, own, vectors in zip(self.models, answers, learned, strict=True):
-            known = model.head.similarity_space(model.known["embedding"])
+            known = model.head.similarity_space(model.known["embedding"], model.known["probabilities"])
             vectors[own.held_out] = towards_classes(known, model.known["labels"])[own.known[own.held_out]]
         yield joined(learned, answers[0].appearance)
 
@@ -80,7 +80,8 @@ class Embedding:
         return Vectors.build(rows)
 
     def _learned(self, answers: list[Answers]) -> list[np.ndarray]:
-        return [model.head.similarity_space(own.embedding) for model, own in zip(self.models, answers, strict=True)]
+        pairs = zip(self.models, answers, strict=True)
+        return [model.head.similarity_space(own.embedding, own.probabilities) for model, own in pairs]
 
     @cached_property
     def _features(self) -> list[Any]:

@@ -24,9 +24,9 @@ class Link(NamedTuple):
     resampled: np.ndarray
     works: list[tuple[int, int]]
 
-    def stability(self, threshold: float) -> float:
-        """The share of bootstrap samples in which the link passes the threshold."""
-        return float(np.mean(self.resampled >= threshold))
+    def stability(self, thresholds: float | np.ndarray) -> np.ndarray:
+        """The share of bootstrap samples in which the link reaches each threshold."""
+        return np.greater_equal.outer(self.resampled, thresholds).mean(axis=0)
 
 
 class Resemblance:
@@ -75,7 +75,7 @@ class Resemblance:
                 self.names[link.source],
                 self.names[link.target],
                 correlation=link.correlation,
-                stability=link.stability(threshold),
+                stability=float(link.stability(threshold)),
                 dated=link.dated,
                 source_work=source_work,
                 target_work=target_work,

@@ -52,7 +52,8 @@ def graph_figure(graph: nx.Graph, title: str, caption: str) -> Figure:
                 across = 3 * along[::-1] * (1, -1)
                 axes.fill(*np.transpose([end, end - 8 * along + across, end - 8 * along - across]), color=color, lw=0)
         axes.add_collection(LineCollection(lines, linewidths=widths, linestyles=dashes, colors=color, alpha=0.6))
-        box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": color, "linewidth": 0.7}
+        # A line that only passes behind a name shows through it, and so does not seem to end there.
+        box = {"boxstyle": "round,pad=0.25", "facecolor": "#ffffff90", "edgecolor": color, "linewidth": 0.7}
         for name in names:
             axes.text(
                 place[name][0], place[name][1], short(name), size=_SIZE, ha="center", va="center", bbox=box, **TEXT
@@ -65,8 +66,7 @@ def styles_figure(plane: StylePlane) -> Figure:
     figure = new_figure(1, 1)
     sizes = _name_sizes(figure, plane.names)
     points = plane.points * max(440, 70 * math.sqrt(len(sizes))) / max(np.ptp(plane.points, axis=0).max(), 1e-12)
-    above = points + np.array([0, _LINE / 2 + 5])
-    centres = _place_apart(above, sizes, taken=(points, np.full_like(points, 9)))
+    centres = _place_apart(points, sizes, taken=(points, np.full_like(points, 9)))
     low, high = (centres - sizes / 2).min(axis=0) - _MARGIN, (centres + sizes / 2).max(axis=0) + _MARGIN
     low = np.minimum(low, points.min(axis=0) - _MARGIN)
     caption = (
@@ -78,7 +78,7 @@ def styles_figure(plane: StylePlane) -> Figure:
     axes.set(xlim=np.add(axes.get_xlim(), low[0] - shift[0]), ylim=np.add(axes.get_ylim(), low[1]))
 
     axes.add_collection(LineCollection([[(low[0], 0), (high[0], 0)], [(0, low[1]), (0, high[1])]], colors=RULE, lw=0.6))
-    moved = np.hypot(*(centres - above).T) > _LINE
+    moved = (np.abs(centres - points) - sizes / 2).max(axis=1) > 8
     axes.add_collection(LineCollection(list(np.stack([points, centres], axis=1)[moved]), colors=MUTED, lw=0.4))
     colors = [COLORS[cluster % len(COLORS)] for cluster in plane.cluster]
     axes.scatter(points[:, 0], points[:, 1], s=42, c=colors, linewidths=0, zorder=2)
@@ -121,7 +121,7 @@ def _cluster_layout(graph: nx.Graph, names: list[str], sizes: np.ndarray) -> np.
     # Names are wide and low, so a cluster is most compact with its long axis upright.
     points = points @ np.linalg.eigh(points.T @ points)[1]
     spread = max(1.0, math.sqrt(cluster.number_of_edges() / len(names) / 1.5))
-    centres = _place_apart(points * (105, 52) * min(spread, 2.5), sizes + np.array([14, 12]))
+    centres = _place_apart(points * (125, 62) * min(spread, 2.5), sizes + np.array([14, 12]))
     return centres - (centres - sizes / 2).min(axis=0)
 
 
@@ -135,16 +135,20 @@ def _place_apart(
     centres, extents = taken or (np.empty((0, 2)), np.empty((0, 2)))
     for spot, size in zip(wanted, sizes, strict=True):
         for ring in _rings():
-            free = (np.abs((spot + ring)[:, None] - centres) >= (size + extents) / 2).any(axis=2).all(axis=1)
+            spots = spot + ring * (size + 9) / 2
+            free = (np.abs(spots[:, None] - centres) >= (size + extents) / 2).any(axis=2).all(axis=1)
             if free.any():
-                centres, extents = np.vstack([centres, spot + ring[free.argmax()]]), np.vstack([extents, size])
+                centres, extents = np.vstack([centres, spots[free.argmax()]]), np.vstack([extents, size])
                 break
     return centres[-len(wanted) :]
 
 
 def _rings() -> Iterator[np.ndarray]:
-    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
-    return (step * (4 + step / 2) * np.column_stack([np.sin(angles), np.cos(angles)]) for step in count())
+    """Ever larger squares of offsets, the middles of their sides first."""
+    angles = np.radians([start + quarter for start in (0, 20, -20, 45) for quarter in (0, 180, 90, 270)])
+    circle = np.column_stack([np.sin(angles), np.cos(angles)])
+    square = circle / np.abs(circle).max(axis=1, keepdims=True)
+    return (step * (0.27 + step / 40) * square for step in count())
 
 
 def _shelve(extents: list[np.ndarray]) -> tuple[list[np.ndarray], float, float]:

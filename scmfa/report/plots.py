@@ -17,6 +17,7 @@ RULE = "#d9d4cc"
 TEXT: dict[str, Any] = {"parse_math": False, "color": INK}  # A label such as $x$ is a name, not a formula.
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#9dbbd0", "#3d6f95", "#14304a"])
+_LONGEST_NAME = 32
 _MOST_NAMED = 120
 _MOST_NUMBERED = 20
 
@@ -43,10 +44,10 @@ def save_figure(figure: Figure, path: Path) -> None:
         figure.savefig(path, dpi=figure.dpi)
 
 
-def short(name: str, limit: int = 28) -> str:
-    """The name on one line of at most `limit` characters."""
+def short(name: str) -> str:
+    """The name on one line of bounded length."""
     name = " ".join(name.split())
-    return name if len(name) <= limit else name[: limit - 1] + "…"
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
 def plot_confusion(confusion: np.ndarray, classes: Sequence[str], path: Path, title: str) -> None:

@@ -45,14 +45,14 @@ class Report:
 
 def write_report(workspace: Workspace, collection: Collection) -> Report:
     """Write the workspace's report folder, with whatever its models and evaluations say of the collection."""
-    target = workspace.path / "report"
+    target, titles = workspace.path / "report", {"painting91": "Painting-91", "table": collection.path.stem}
     with workspace.writing(), replacing(target) as folder:
         survey = Survey.take(workspace, collection)
         works = survey.works
         palettes, wall = write_pictures(folder, works.sources, survey.appearance, workspace.runner)
         evaluations = (stored_evaluation(workspace, column) for column in collection.labels)
         data = {
-            "title": collection.path.stem if collection.kind == "table" else collection.path.name,
+            "title": titles.get(collection.kind, collection.path.name),
             "files": _files(works.collection),
             "columns": _columns(survey),
             "palettes": palettes,
@@ -174,7 +174,7 @@ def _graph(classes: Resemblance, threshold: float) -> dict[str, Any]:
             "dated": link.dated,
             "correlation": link.correlation,
             "works": link.works,
-            "stability": [round(100 * link.stability(step / 100)) for step in range(lowest, 101)],
+            "stability": np.rint(100 * link.stability(np.arange(lowest, 101) / 100)).astype(int).tolist(),
         }
         for link in classes.links(min(lowest / 100, strengths[0]), _PAIRS_OF_WORKS)[:_MOST_EDGES]
     ]

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from scmfa.collection.collection import Collection
+from scmfa.encoders.appearance import unit_rows
 from scmfa.errors import UserError
 from scmfa.influence.graph import Resemblance, clusters_of
 from scmfa.influence.styles import StylePlane, style_plane
@@ -25,7 +26,7 @@ CLUSTERS = 3
 
 @dataclass(frozen=True)
 class Survey:
-    """Every work of a collection with its appearance vector (n, d), and the models that know its label columns."""
+    """Every work of a collection with its unit appearance vector (n, d), and the models that know its label columns."""
 
     works: Works
     appearance: np.ndarray
@@ -41,7 +42,8 @@ class Survey:
             config = Config.preset()
             works = scan(workspace, collection, config.size)
             space = Space.fit(workspace, works, config, np.arange(len(works)))
-        appearance = space.appearance(workspace, works, np.arange(len(works)))
+        # The works that the basis was fitted on come out longer than the rest, and would weigh more in a mean.
+        appearance = unit_rows(space.appearance(workspace, works, np.arange(len(works))))
         workspace.use(collection)
         return cls(works, appearance, [model for model in models if model.task in collection.labels])
 

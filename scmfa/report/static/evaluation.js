@@ -76,14 +76,11 @@ function evaluationPart(evaluation) {
     cell.button.classList.add("chosen");
     const count = note(`${cell.works.length} of ${counted(cell.total, "work")}`);
     replace(shown, html("h2", {}, cell.name), count, gallery(cell.works, fileName));
-  }
-  function choose(cell) {
-    show(cell);
-    reveal(panel);
+    panel.scrollTop = 0;
   }
 
-  const matrix = confusionMatrix(evaluation.classes, cells, choose);
-  const entry = (cell) => html("button", { onclick: () => choose(cell) }, html("span", {}, cell.name), `${cell.works.length}`);
+  const matrix = confusionMatrix(evaluation.classes, cells, show);
+  const entry = (cell) => html("button", { onclick: () => show(cell) }, html("span", {}, cell.name), `${cell.works.length}`);
   const commonest = html("div", { class: "ranking" }, mistakes.slice(0, LISTED_CONFUSIONS).map(entry));
   if (mistakes.length) panel.append(html("h3", {}, "Most often confused"), commonest);
   show(mistakes[0] ?? cells[0]);

@@ -92,6 +92,7 @@ function graphPart() {
     chosen = edge;
     chosen?.arc.classList.add("chosen");
     replace(detail, edge && edgeDetail(edge, stabilityOf(edge), reading.value));
+    detail.scrollTop = 0;
   }
 
   function update() {
@@ -103,11 +104,7 @@ function graphPart() {
     status.textContent = passing.length
       ? `${counted(passing.length, "link")} in ${counted(clusters.length, "cluster")}, among ${linked} of ${nodes.length}`
       : `No pair reaches ${reading.value}. The strongest is ${edgeName(edges[0])}, at ${edges[0].correlation.toFixed(2)}.`;
-    const choose = (edge) => {
-      show(edge);
-      reveal(detail);
-    };
-    replace(diagrams, clusters.map((cluster) => arcDiagram(cluster, stabilityOf, choose)));
+    replace(diagrams, clusters.map((cluster) => arcDiagram(cluster, stabilityOf, show)));
     show(passing.includes(chosen) ? chosen : passing[0]);
   }
 
@@ -120,7 +117,7 @@ function graphPart() {
       {},
       html("h2", {}, column === "artist" ? "Who paints like whom" : `Resemblance by ${column}`),
       note(
-        "An arc joins two whose works look alike on average. Click it to see the works behind it. ",
+        "An arc joins two bodies of work that look alike on average. Click it to see the works behind it. ",
         "A dashed arc holds in under half of the bootstrap samples. ",
         edges.some((edge) => edge.dated) && "Arrows run from earlier to later. ",
         "Resemblance is not proof of influence.",

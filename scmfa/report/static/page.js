@@ -61,12 +61,6 @@ function paged(className, items, render) {
 }
 const gallery = (works, caption = captionOf) => paged("gallery", works, (work) => thumbnail(work, caption(work)));
 
-// On a narrow screen a side panel lies below what was clicked, out of sight.
-function reveal(panel) {
-  panel.scrollTop = 0;
-  if (matchMedia("(max-width: 860px)").matches) panel.scrollIntoView();
-}
-
 // A view is built when it is first shown.
 function addView(id, title, build) {
   const link = html("a", { href: `#${id}` }, title);

@@ -194,7 +194,7 @@ class Wall {
     pen.resetTransform();
     pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
     pen.setTransform(scale, 0, 0, scale, this.canvas.width / 2 - this.x * scale, this.canvas.height / 2 - this.y * scale);
-    pen.imageSmoothingEnabled = true;
+    Object.assign(pen, { imageSmoothingEnabled: true, imageSmoothingQuality: "medium" });
     if (this.overview.naturalWidth) pen.drawImage(this.overview, 0, 0, this.columns, this.rows);
     if (scale > 1.2 * this.overview_pixels && inView < 20 * this.tile_cells ** 2) {
       this.visible(this.tile_cells, (column, row) => {

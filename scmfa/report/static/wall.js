@@ -203,7 +203,7 @@ class Wall {
         if (tile) pen.drawImage(tile, ...place, tile.width / this.tile_pixels, tile.height / this.tile_pixels);
       });
     }
-    if (scale > 1.1 * this.tile_pixels && inView < CACHED_FILES / 2) {
+    if (scale > 0.9 * this.tile_pixels && inView < CACHED_FILES / 2) {
       this.visible(1, (column, row, cell) => this.drawPicture(pen, column, row, cell));
     }
     this.drawLabels(pen);

@@ -17,6 +17,8 @@ _PRIOR_WORKS = 10
 _SHRINKAGE = 0.5
 # The features have about unit variance, and no class counts as tighter than this.
 _LEAST_VARIANCE = 1e-3
+# The class sizes b that `_reach` tries.
+_HALF_REACHES = np.geomspace(0.1, 1000, 17)
 _CALIBRATION_LIMIT = 6000
 _FAMILIARITY_LEVELS = 1000
 
@@ -71,6 +73,19 @@ def _works(y: np.ndarray, groups: np.ndarray, classes: int) -> np.ndarray:
     return np.bincount(np.unique(np.column_stack([y, groups]), axis=0)[:, 0], minlength=classes)
 
 
+def _reach(means: np.ndarray, points: np.ndarray, works: np.ndarray) -> np.ndarray:
+    """The share (C,) of the way to its point that a new work of each class comes.
+
+    It grows with a class's n works as a n / (n + b), and the held-out means, with n - 1 each, decide a and b.
+    """
+    others = np.maximum(works - 1, 0)
+    observed = (means * points).sum(axis=1) / np.maximum((points**2).sum(axis=1), 1e-24)
+    curves = others / (others + _HALF_REACHES[:, None])
+    heights = (curves @ observed).clip(0) / np.maximum((curves**2).sum(axis=1), 1e-24)
+    best = ((heights[:, None] * curves - observed) ** 2).sum(axis=1).argmin()
+    return heights[best] * works / (works + _HALF_REACHES[best])
+
+
 def _class_models(
     embedding: np.ndarray, points: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
 ) -> dict[str, np.ndarray]:
@@ -80,13 +95,12 @@ def _class_models(
     arrays = {"points": points, "log_sizes": np.log1p(works) - np.log1p(works).mean()}
     usable = works[y] > 1
 
-    # 1. Class means. New works fall short of their class's point by a common factor.
+    # 1. Class means, drawn to where the null space alone would put them.
     means = np.zeros_like(points)
     np.add.at(means, y[usable], embedding[usable] / np.bincount(y)[y[usable], None])
     residuals = embedding - means[y]
     trust = np.where(works > 1, works / (works + _PRIOR_WORKS), 0)[:, None]
-    reach = max((trust * means * points).sum(), 0) / ((trust * points**2).sum() or 1.0)
-    means = trust * means + (1 - trust) * reach * points
+    means = trust * means + (1 - trust) * _reach(means, points, works)[:, None] * points
 
     # 2. The metric in which classes are round.
     values, vectors = np.linalg.eigh(residuals.T @ residuals / len(y))

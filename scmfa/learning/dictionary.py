@@ -21,6 +21,7 @@ from scmfa.learning.settings import Settings
 # The codes start warm and the atoms move next, so solving for them exactly is wasted.
 _SWEEPS_PER_ITERATION = 5
 _CLUSTER_ITERATIONS = 10
+_SAMPLES_PER_ATOM = 5
 
 
 class Dictionary(NamedTuple):
@@ -32,13 +33,13 @@ class Dictionary(NamedTuple):
 
 
 def class_atoms(samples: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `count` k-means centres (r, d) in each class, and their classes (r,), in order. One centre is the mean."""
+    """Up to `count` k-means centres (r, d) in each class, and their classes (r,), in order. Small classes get fewer."""
     centers, owners = [], []
     for rows in members(y):
         own = samples[rows]
         # Equal slices along the class's main axis are a start that needs no seed.
         axis = np.linalg.svd(own - own.mean(axis=0), full_matrices=False)[0][:, 0]
-        clusters = np.argsort(np.argsort(axis)) * min(count, len(rows)) // len(rows)
+        clusters = np.argsort(np.argsort(axis)) * min(count, -(-len(rows) // _SAMPLES_PER_ATOM)) // len(rows)
         for _ in range(_CLUSTER_ITERATIONS):
             means = np.array([own[cluster].mean(axis=0) for cluster in members(clusters)])
             before, clusters = clusters, (own @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)

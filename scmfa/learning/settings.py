@@ -24,7 +24,7 @@ class Settings:
     sparsity: float = 0.1  # lambda
     discrimination: float = 0.1  # alpha
     balance: float = 0.9  # beta
-    anchor: float = 10.0
+    anchor: float = 30.0
     dictionary_iterations: int = 2
     coverage: float = 0.9
     block_size: int = 512

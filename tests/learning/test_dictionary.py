@@ -78,7 +78,7 @@ def test_the_discriminative_term_gathers_classes_and_parts_them():
 
 
 def test_class_atoms_find_subclasses_and_respect_small_classes():
-    samples = np.array([[0.0, 0], [0, 1], [0, 2], [10, 0], [5, 5]])
-    atoms, owners = class_atoms(samples, np.array([0, 0, 0, 0, 1]), 2)
+    samples = np.repeat([[0.0, 0], [0, 2], [10, 0], [5, 4], [5, 6]], [3, 3, 2, 1, 1], axis=0)
+    atoms, owners = class_atoms(samples, np.repeat([0, 1], [8, 2]), 2)
     assert sorted(atoms.tolist()) == [[0, 1], [5, 5], [10, 0]]
     assert owners.tolist() == [0, 0, 1]

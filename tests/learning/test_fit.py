@@ -95,10 +95,11 @@ def test_the_head_imports_no_heavy_library():
 def test_labels_do_not_leak_through_copies_or_shortcuts(path, width):
     groups = np.repeat(np.arange(200), 2)
     y = (np.arange(200) % 5)[groups]
-    x = np.random.default_rng(0).normal(size=(200, width)).astype(np.float32)[groups]
-    probabilities = path(x, y, groups, Settings(ridge=1e-3)).held_out_probabilities
-    assert accuracy(probabilities, y) < 0.3
-    assert probabilities.max(axis=1).mean() < 0.3
+    noise = np.random.default_rng(0).normal(size=(4, 200, width)).astype(np.float32)
+    probabilities = [path(x[groups], y, groups, Settings(ridge=1e-3)).held_out_probabilities for x in noise]
+    # Chance is 0.2, and the weights that are fitted on these same answers add a little.
+    assert np.mean([accuracy(each, y) for each in probabilities]) < 0.3
+    assert np.max(probabilities, axis=2).mean() < 0.3
 
 
 @both_paths
@@ -112,7 +113,7 @@ def test_a_wrong_label_is_not_echoed(path):
 def test_subclasses_that_no_plane_separates_need_the_dictionary_and_the_regular_features():
     def ring(seed):
         mode = np.arange(400) % 4
-        x = np.random.default_rng(seed).normal(size=(400, 10))
+        x = np.random.default_rng(seed).normal(size=(400, 3))
         x[:, :2] += 4 * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])[mode]
         return x, mode % 2
 

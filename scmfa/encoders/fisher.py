@@ -9,6 +9,7 @@ and the vector is every u followed by every v, under a signed square root, at un
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,14 +36,23 @@ def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarra
         )
     if descriptors.shape[1:] != means.shape[1:]:
         raise UserError(f"descriptors must have shape (n, {means.shape[1]}) like the means, not {descriptors.shape}")
-    if not all(np.isfinite(array).all() for array in (descriptors, weights, means, variances)):
-        raise UserError("the descriptors or the mixture hold NaN or infinite values: remove them first")
+    if not np.isfinite(descriptors).all():
+        raise UserError("the descriptors hold NaN or infinite values: remove them first")
+    posteriors = _prepared(weights.tobytes(), means.tobytes(), variances.tobytes())
+    return normalized(gradients(posteriors.statistics(descriptors), weights))
+
+
+@lru_cache(maxsize=8)
+def _prepared(*mixture: bytes) -> Posteriors:
+    """Callers encode many pictures under one mixture, and laying it out costs a fifth as much as one encoding."""
+    weights, means, variances = (np.frombuffer(part, _f) for part in mixture)
+    if not all(np.isfinite(part).all() for part in (weights, means, variances)):
+        raise UserError("the mixture holds NaN or infinite values: fit it again")
     if variances.min() <= 0 or weights.min() < 0 or not weights.any():
         raise UserError("variances must be positive, and weights non-negative and not all zero")
+    means, variances = means.reshape(len(weights), -1), variances.reshape(len(weights), -1)
     # In few dimensions components overlap widely, so faint posteriors add up, and they are cheap to keep.
-    cutoff = 3e-3 if means.shape[1] > 32 else 1e-4
-    statistics = Posteriors(weights, means, variances, cutoff=cutoff, noise=2.4, slack=1.2).statistics(descriptors)
-    return normalized(gradients(statistics, weights))
+    return Posteriors(weights, means, variances, cutoff=5e-3 if means.shape[1] > 32 else 1e-4, noise=2.6, slack=0.9)
 
 
 def gradients(statistics: Statistics, weights: np.ndarray) -> np.ndarray:
@@ -62,7 +72,10 @@ def normalized(terms: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Fisher:
-    """PCA, positions, a mixture and its Fisher vector."""
+    """Reduces descriptors by PCA and encodes them under a mixture, into 2 x components x dimensions numbers.
+
+    With ``spatial``, two of the dimensions are each descriptor's x and y.
+    """
 
     components: int = 256
     dimensions: int = 64
@@ -106,7 +119,7 @@ class Fisher:
 
     def encoder_for(self, state: State) -> Callable[[Sequence[View]], np.ndarray]:
         # A classifier does as well on a coarser assignment, as long as every picture gets the same one.
-        posteriors = Posteriors(*(state[name] for name in Mixture._fields), cutoff=0.05, noise=3.0, slack=0.5)
+        posteriors = Posteriors(*(state[name] for name in Mixture._fields), cutoff=0.05, noise=3.0, slack=0.15)
 
         def encode(views: Sequence[View]) -> np.ndarray:
             terms = [gradients(posteriors.statistics(self.project(state, view)), state["weights"]) for view in views]

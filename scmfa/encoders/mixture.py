@@ -36,7 +36,7 @@ def fit_mixture(
     variances = np.maximum(np.full(means.shape, samples.var(axis=0).mean() / 2, np.float64), floor)
     previous = -np.inf
     for _ in range(iterations):
-        posteriors = Posteriors(weights, means, variances, cutoff=1e-2, noise=2.4, slack=1.0)
+        posteriors = Posteriors(weights, means, variances, cutoff=1e-2, noise=2.6, slack=0.5)
         mass, first, second, likelihood = posteriors.statistics(samples)
         # One imaginary sample at each component's present mean and variance keeps an empty one where it is.
         count = mass[:, None] + 1

@@ -17,7 +17,7 @@ from scmfa.features.simd import at_least, kernel, load, lowest_bit, maximum, pea
 _f = np.float32
 _ROWS = 6  # Descriptors scored together: 6 x 16 sums fill twelve AVX2 registers.
 _BATCH = 4 * _ROWS
-_CHUNK = 16_384  # Descriptors summed in float32 before the sums move to float64.
+_CHUNK = 16_384  # Summing in chunks keeps float32's rounding small over millions of descriptors.
 
 
 class Statistics(NamedTuple):
@@ -33,7 +33,7 @@ class Posteriors:
     """A diagonal mixture, (K,), (K, d) and (K, d), laid out for the E-step. One instance serves many threads.
 
     Posteriors under ``cutoff`` times a descriptor's largest count as zero. ``noise`` is the error, in nats, that the
-    first score may have, and the shortlist is widened by ``slack`` times the error that it does have.
+    first score may have, and the shortlist is widened by ``slack`` times each component's own error.
     """
 
     def __init__(
@@ -60,20 +60,22 @@ class Posteriors:
         means, precisions = (means - centre) * spread**-0.5, precisions * spread
         offsets = means * means * precisions
         for lead in range(min(16, width), width + 1, 8):
-            # Beyond the lead, a component is taken as centred and round. This is the deviation of what that leaves out.
+            # Beyond the lead, a component is taken as centred and round. These are the variances of what that leaves out.
             tail = precisions[:, lead:]
             breadth = (1 / tail + means[:, lead:] ** 2).sum(axis=1) / max(tail.shape[1], 1) + _f(1e-30)
             misfit = 1 / (tail * breadth[:, None])
-            error = math.sqrt(shares @ (offsets[:, lead:] + (misfit - 1) ** 2 / 2).sum(axis=1))
-            if error <= noise:
+            errors = (offsets[:, lead:] + (misfit - 1) ** 2 / 2).sum(axis=1)
+            if shares @ errors <= noise**2:
                 break
-        self._margin = self._depth + slack * error
-        terms = np.zeros((2 * lead + 2, -(-count // 64) * 64), _f)
+        # On its own descriptors a component's first score falls short by this divergence, give or take that deviation.
+        divergences = -np.log(misfit).sum(axis=1) / 2
+        self._margins = _padded(self._depth + slack * (divergences + np.sqrt(errors)), -(-count // 64) * 64)
+        terms = np.zeros((2 * lead + 2, len(self._margins)), _f)
         used = min(lead, self._dimensions)
         terms[:used, :count] = (means * precisions)[:, :lead].T
         terms[lead : lead + used, :count] = -precisions[:, :lead].T / 2
         terms[-2, :count] = -0.5 / breadth if tail.size else 0
-        terms[-1, :count] = constants - offsets[:, :lead].sum(axis=1) / 2 + np.log(misfit).sum(axis=1) / 2
+        terms[-1, :count] = constants - offsets[:, :lead].sum(axis=1) / 2 - divergences
         terms[-1, count:] = -np.inf
         self._panels = _padded(terms.reshape(len(terms), -1, 16).transpose(1, 0, 2), 16)
 
@@ -82,18 +84,18 @@ class Posteriors:
         count, _, width = self._exact.shape
         features, scores = aligned(_BATCH, self._panels.shape[1] + 6), aligned(_BATCH, len(self._panels) * 16)
         listed, exact = np.empty(scores.shape[1], np.uintp), np.empty(scores.shape[1], _f)
-        mass, sums, likelihood = np.zeros(count), np.zeros(self._exact.shape), 0.0
+        mass, sums, likelihood = np.zeros(count), np.zeros(self._exact.shape, _f), 0.0
         partial = aligned(*sums.shape)
         for start in range(0, len(descriptors), _CHUNK):
             chunk = descriptors[start : start + _CHUNK]
-            chunk = np.require(chunk, _f, "CW") if width == self._dimensions else _padded(chunk, width)
+            chunk = np.require(chunk, _f, ["C", "W"]) if width == self._dimensions else _padded(chunk, width)
             partial.fill(0)
             likelihood += _accumulate(
-                chunk, self._standard, self._panels, self._exact, self._constants, self._margin, self._depth,
+                chunk, self._standard, self._panels, self._exact, self._constants, self._margins, self._depth,
                 features, scores, listed, exact, mass, partial,
             )  # fmt: skip
             sums += partial
-        return Statistics(mass, sums[:, 0, : self._dimensions], sums[:, 1, : self._dimensions], likelihood)
+        return Statistics(mass.astype(_f), sums[:, 0, : self._dimensions], sums[:, 1, : self._dimensions], likelihood)
 
 
 def _padded(array: np.ndarray, width: int) -> np.ndarray:
@@ -141,7 +143,7 @@ def _score_roughly(x: np.ndarray, standard: np.ndarray, panels: np.ndarray, f: n
 @kernel
 def _accumulate(
     x: np.ndarray, standard: np.ndarray, panels: np.ndarray, components: np.ndarray, constants: np.ndarray,
-    margin: float, depth: float, features: np.ndarray, scores: np.ndarray, listed: np.ndarray, exact: np.ndarray,
+    margins: np.ndarray, depth: float, features: np.ndarray, scores: np.ndarray, listed: np.ndarray, exact: np.ndarray,
     mass: np.ndarray, sums: np.ndarray,
 ) -> float:  # fmt: skip
     width, likelihood = x.shape[1], 0.0
@@ -153,9 +155,9 @@ def _accumulate(
         top = load(rough, 0, 32)
         for k in range(32, len(rough), 32):
             top = maximum(top, load(rough, k, 32))
-        bound = max(peak(top) - _f(margin), _f(-3e38))
+        bound = max(peak(top), _f(-3e38))
         for k in range(0, len(rough), 64):
-            bits = at_least(load(rough, k, 64), bound)
+            bits = at_least(load(rough, k, 64) + load(margins, k, 64), bound)
             while bits:
                 listed[count] = k + lowest_bit(bits)
                 bits &= bits - 1
@@ -177,7 +179,7 @@ def _accumulate(
         for c in range(kept):
             exact[c] = math.exp(exact[c] - best)
             evidence += exact[c]
-        likelihood += best + math.log(evidence)
+        likelihood += float(best) + math.log(evidence)
         # 4. Add the descriptor to their sums.
         for c in range(kept):
             at, posterior = np.intp(listed[c]) * 2 * width, exact[c] / evidence

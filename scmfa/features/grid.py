@@ -10,7 +10,7 @@ def checked_channel(channel: np.ndarray, **lengths: int) -> np.ndarray:
     for name, length in lengths.items():
         if not isinstance(length, int | np.integer) or length < 1:
             raise UserError(f"{name} must be a whole number of pixels, 1 or more, not {length!r}")
-    channel = np.require(channel, np.float32, "CWE")
+    channel = np.require(channel, np.float32, ["C", "W", "E"])
     if channel.ndim != 2:
         raise UserError(f"a channel has shape (h, w), not {channel.shape}: pass one colour plane at a time")
     if not np.isfinite(channel).all():

@@ -60,7 +60,7 @@ class Picture:
     def __init__(self, rgb: np.ndarray) -> None:
         if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
             raise UserError(f"a picture is a uint8 array of shape (h, w, 3), not {rgb.dtype} of shape {rgb.shape}")
-        self.rgb = np.require(rgb, requirements="CW")
+        self.rgb = np.require(rgb, requirements=["C", "W"])
         self._channels: dict[str, np.ndarray] = {}
 
     def channel(self, name: str) -> np.ndarray:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -41,8 +42,8 @@ def seconds(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def peer_index(paths: list[str], config: Config, jobs: int) -> None:
-    """The same features, sample, words and k-means iterations. It neither looks for copies nor stores anything."""
+def peer_index(paths: list[str], config: Config, jobs: int, **kmeans: Any) -> None:
+    """The same features, sample and words. It neither looks for copies nor stores anything."""
 
     def describe(path: str) -> np.ndarray:
         rgb = np.asarray(Image.open(path).convert("RGB"))
@@ -57,8 +58,7 @@ def peer_index(paths: list[str], config: Config, jobs: int) -> None:
     strongest = np.vstack([f[np.argsort(-f[:, :3].var(axis=1))[: int(own.strongest * len(f))]] for f in features])
     sample = rng.permutation(strongest)[: Words(own.branches).sample_size]
     with threadpool_limits(jobs):
-        # A random start, as ours has: the default, k-means++, takes longer than all the iterations.
-        vocabulary = KMeans(own.branches, init="random", n_init=1, max_iter=10, random_state=0).fit(sample)
+        vocabulary = KMeans(own.branches, n_init=1, random_state=0, **kmeans).fit(sample)
         words = vocabulary.predict(np.vstack(features))
     owners = np.repeat(np.arange(len(paths)), [len(f) for f in features])
     TfidfTransformer().fit_transform(csr_array((np.ones(len(words)), (owners, words))).sqrt()).tocsc()
@@ -67,7 +67,7 @@ def peer_index(paths: list[str], config: Config, jobs: int) -> None:
 def enlarged(index: ImageIndex, table: object) -> ImageIndex:
     """An index of WORKS works with this table, and the index's own catalogue over and over."""
     catalogue = index.catalogue.subset(np.arange(WORKS) % len(index))
-    prints = np.random.default_rng(0).integers(0, 256, catalogue.fingerprints.shape, np.uint8)
+    prints = np.random.default_rng(0).permuted(catalogue.fingerprints, axis=0)
     return ImageIndex.of(index.method, replace(catalogue, fingerprints=prints, groups=np.arange(WORKS)), table, {})
 
 
@@ -78,8 +78,9 @@ def milliseconds(index: ImageIndex, queries: list[Query]) -> str:
 
 
 def embeddings(count: int, classes: int, rng: np.random.Generator) -> np.ndarray:
-    """Shaped as a model's are: a few likely classes each, and an appearance whose variance falls along its axes."""
-    learned = unit_rows(np.exp(3 * rng.standard_normal((count, classes), np.float32)))
+    """Shaped as a model's are: a likely class, a departure from it, and an appearance of falling variance."""
+    chances, departure = rng.standard_normal((2, count, classes), np.float32)
+    learned = unit_rows(np.hstack([unit_rows(np.exp(6 * chances)), 0.5 * unit_rows(departure)]))
     appearance = rng.standard_normal((count, 256), np.float32) / np.arange(1, 257, dtype=np.float32) ** 0.5
     return joined([learned], appearance)
 
@@ -124,13 +125,16 @@ def main() -> None:
     built = {by: build(by) for by in ("embedding", "keypoints", "layout")}
     paths = built["layout"].catalogue.paths
     ours = min(seconds(lambda: build("layout")) for _ in range(REPEATS))
-    theirs = min(seconds(lambda: peer_index(paths, config, jobs)) for _ in range(REPEATS))
+    plain = seconds(lambda: peer_index(paths, config, jobs))
+    tuned = min(seconds(lambda: peer_index(paths, config, jobs, init="random", max_iter=10)) for _ in range(REPEATS))
     lines = [
         "# Search speed\n",
         "Written by `python benchmarks/search.py FOLDER`.\n",
         f"## Building the layout index of {len(paths):,} pictures, from files, on {jobs} threads\n",
-        "| scmfa, empty cache | scikit-image and scikit-learn | Ratio |\n|---|---|---|",
-        f"| {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f}x |\n",
+        "| With | Time | Against scmfa |\n|---|---|---|",
+        f"| scmfa, from an empty cache | {ours:.2f} s | |",
+        f"| scikit-image and scikit-learn, `KMeans` at its defaults | {plain:.2f} s | {plain / ours:.1f}x |",
+        f"| The same, with scmfa's random start and 10 iterations | {tuned:.2f} s | {tuned / ours:.1f}x |\n",
         f"## Searching {WORKS:,} works for an encoded query, on one thread\n",
         "The embeddings are synthetic, and the histograms are those of the pictures, repeated. `recommend` is `search` "
         "after a comparison of the query's fingerprint with every work's, to leave out its copies.\n",

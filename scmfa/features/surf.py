@@ -1,10 +1,10 @@
 """SURF (Bay et al. 2008), at the keypoints that mahotas detects or on a grid."""
 
 import numpy as np
-from numba import njit
 
 from scmfa.errors import UserError
 from scmfa.features.grid import checked_channel, window_centres
+from scmfa.features.simd import kernel
 
 SIDE = 20  # a descriptor samples a square of SIDE x SIDE points, one scale apart, in 4 x 4 cells
 GRID_SCALES = (1, 2)
@@ -13,8 +13,8 @@ _WINDOW = np.exp(-((np.arange(SIDE) - (SIDE - 1) / 2) ** 2) / (2 * 7.0**2))
 _WINDOW *= 4 / _WINDOW.sum()
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _describe_upright(integral, points, window, out):  # type: ignore[no-untyped-def]
+@kernel
+def _describe_upright(integral: np.ndarray, points: np.ndarray, window: np.ndarray, out: np.ndarray) -> None:
     for p in range(len(points)):
         y, x, scale = points[p, 0], points[p, 1], points[p, 2]
         half = max(1, int(scale + 0.5))

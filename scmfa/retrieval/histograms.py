@@ -3,14 +3,14 @@
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from scmfa.errors import UserError
+from scmfa.features.simd import kernel
 from scmfa.retrieval.ranking import best
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _intersect(bins, scales, query, overlap):  # type: ignore[no-untyped-def]
+@kernel
+def _intersect(bins: np.ndarray, scales: np.ndarray, query: np.ndarray, overlap: np.ndarray) -> None:
     """Add sum over b of min(query[b], bins[b, i] * scales[i]) to overlap[i], reading only the query's own bins."""
     for b in range(len(bins)):
         share, row = query[b], bins[b]

@@ -3,16 +3,25 @@
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 
 from scmfa.errors import UserError
+from scmfa.features.simd import kernel
 from scmfa.retrieval.ranking import best
 
 LEAST_IDF = 1e-3  # ln(N / n) is zero for a word in every work, which in a one-image index is every word
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _accumulate(starts, works, counts, query, idf, scales, minimum, sums):  # type: ignore[no-untyped-def]
+@kernel
+def _accumulate(
+    starts: np.ndarray,
+    works: np.ndarray,
+    counts: np.ndarray,
+    query: np.ndarray,
+    idf: np.ndarray,
+    scales: np.ndarray,
+    minimum: bool,
+    sums: np.ndarray,
+) -> None:
     """Over the query's words, add the product or the minimum of its weight and each listed work's to sums (n,)."""
     for word in range(len(query)):
         if query[word] > 0:

@@ -6,9 +6,9 @@ The sketch needs no training and skips no work, so a filter leaves its recall as
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from scmfa.encoders.appearance import unit_rows
+from scmfa.features.simd import kernel
 from scmfa.retrieval.ranking import best
 
 LEARNED_SHARE = 0.7  # of a cosine; the rest is appearance, which keeps one painter's works from tying
@@ -33,14 +33,14 @@ def towards_classes(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return unit_rows(vectors + LABEL_PULL * unit_rows(sums)[labels])
 
 
-@njit(cache=True, nogil=True)
-def _scan(sketch, query, sums):  # type: ignore[no-untyped-def]
-    """Add the products of query (r, 2) with sketch's bytes (tiles, r, TILE) and high halves to sums, modulo 2**16."""
+@kernel
+def _scan(sketch: np.ndarray, query: np.ndarray, sums: np.ndarray) -> None:
+    """Add the products of query (r / 2, 4) with sketch's bytes (tiles, r, TILE) and their high halves to sums."""
     for tile in range(len(sketch)):
         total = sums[tile]
-        for row in range(0, sketch.shape[1], 2):
-            first, second = sketch[tile, row], sketch[tile, row + 1]
-            a, b, c, d = query[row, 0], query[row, 1], query[row + 1, 0], query[row + 1, 1]
+        for pair in range(len(query)):
+            first, second = sketch[tile, 2 * pair], sketch[tile, 2 * pair + 1]
+            a, b, c, d = query[pair]
             for i in range(len(total)):
                 total[i] += a * first[i] + b * (first[i] >> 4) + c * second[i] + d * (second[i] >> 4)
 
@@ -59,7 +59,7 @@ def _sketch(vectors: np.ndarray) -> dict[str, np.ndarray]:
         longest = max(longest, np.linalg.norm(levels, axis=1).max())
         halves = (levels + 8).astype(np.uint8).T
         tile[:, : len(levels)] = halves[0::2] | halves[1::2] << 4
-    # By Cauchy-Schwarz a unit query at this scale, once rounded, keeps every final sum within 16 bits.
+    # By Cauchy-Schwarz a rounded unit query at this scale ends each sum within 16 bits, however it wraps on the way.
     return {"sketch": sketch, "rotation": rotation * np.float32(32767 / longest - np.sqrt(padded) / 2)}
 
 
@@ -94,5 +94,5 @@ class Vectors:
         levels = np.rint(query @ self.arrays["rotation"] / (np.linalg.norm(query) + 1e-12)).astype(np.int16)
         sums = np.full((len(sketch), sketch.shape[2]), np.int64(-8 * levels.sum()).astype(np.int16))
         levels[1::2] -= 16 * levels[0::2]  # a byte is its low half plus 16 times its high half, so none is masked
-        _scan(sketch, levels.reshape(sketch.shape[1] // 2, 4).reshape(-1, 2), sums)
-        return sums.ravel().astype(np.int32)
+        _scan(sketch, levels.reshape(sketch.shape[1] // 2, 4), sums)
+        return sums.ravel()

@@ -30,10 +30,10 @@ def counts(seed, size=30, words=40):
     return rows
 
 
-@given(seeds, st.integers(1, 40))
-def test_best_is_a_stable_sort_of_the_allowed(seed, top):
+@given(seeds, st.integers(1, 40), st.sampled_from([30, 3000]), st.sampled_from([0.003, 0.6]), st.sampled_from([5, 999]))
+def test_best_is_a_stable_sort_of_the_allowed(seed, top, size, share, levels):
     rng = np.random.default_rng(seed)
-    scores, allowed = rng.integers(0, 5, 30), rng.random(30) < 0.6
+    scores, allowed = rng.integers(0, levels, size), rng.random(size) < share
     assert best(scores, allowed, top)[0].tolist() == sorted(np.flatnonzero(allowed), key=lambda i: -scores[i])[:top]
 
 

@@ -52,7 +52,7 @@ def _prepared(*mixture: bytes) -> Posteriors:
         raise UserError("variances must be positive, and weights non-negative and not all zero")
     means, variances = means.reshape(len(weights), -1), variances.reshape(len(weights), -1)
     # In few dimensions components overlap widely, so faint posteriors add up, and they are cheap to keep.
-    return Posteriors(weights, means, variances, cutoff=5e-3 if means.shape[1] > 32 else 1e-4, noise=2.6, slack=0.9)
+    return Posteriors(weights, means, variances, cutoff=1e-2 if means.shape[1] > 32 else 1e-4, noise=2.4, slack=0.45)
 
 
 def gradients(statistics: Statistics, weights: np.ndarray) -> np.ndarray:
@@ -74,18 +74,22 @@ def normalized(terms: np.ndarray) -> np.ndarray:
 class Fisher:
     """Reduces descriptors by PCA and encodes them under a mixture, into 2 x components x dimensions numbers.
 
-    With ``spatial``, two of the dimensions are each descriptor's x and y.
+    With ``spatial``, two of the dimensions are each descriptor's x and y. Each component's part of the improved vector
+    is divided by its length to the power ``intra``, so that a picture's commonest motifs count for less.
     """
 
     components: int = 256
     dimensions: int = 64
     spatial: bool = True
+    intra: float = 0.0
 
     def __post_init__(self) -> None:
         for name, least in (("components", 1), ("dimensions", 1 + 2 * bool(self.spatial))):
             value = getattr(self, name)
             if not isinstance(value, int | np.integer) or value < least:
                 raise UserError(f"{name} must be a whole number, {least} or more, not {value!r}")
+        if not 0 <= self.intra <= 1:
+            raise UserError(f"intra must be from 0 to 1, not {self.intra!r}")
 
     @property
     def sample_size(self) -> int:
@@ -107,7 +111,7 @@ class Fisher:
     def fit_mixture(self, points: np.ndarray, seed: int) -> Mixture:
         # A generous floor keeps components from collapsing onto flat patches, grey pictures or one row of the grid.
         floor = 1e-3 * points.var(axis=0) + 1e-8
-        return fit_mixture(points, self.components, seed, floor=floor, iterations=20, tolerance=0.03)
+        return fit_mixture(points, self.components, seed, floor=floor, iterations=16, tolerance=0.03)
 
     def project(self, state: State, view: View) -> np.ndarray:
         """The (n, d) points that the mixture models: x and y if spatial, then the principal components."""
@@ -119,10 +123,21 @@ class Fisher:
 
     def encoder_for(self, state: State) -> Callable[[Sequence[View]], np.ndarray]:
         # A classifier does as well on a coarser assignment, as long as every picture gets the same one.
-        posteriors = Posteriors(*(state[name] for name in Mixture._fields), cutoff=0.05, noise=3.0, slack=0.15)
+        posteriors = Posteriors(
+            *(state[name] for name in Mixture._fields), cutoff=0.05, noise=3.0, slack=0.15, recheck=False
+        )
 
         def encode(views: Sequence[View]) -> np.ndarray:
             terms = [gradients(posteriors.statistics(self.project(state, view)), state["weights"]) for view in views]
-            return normalized(sum(terms[1:], terms[0]))
+            return self.evened(normalized(sum(terms[1:], terms[0])))
 
         return encode
+
+    def evened(self, vector: np.ndarray) -> np.ndarray:
+        """An improved Fisher vector after intra-normalisation (Arandjelović and Zisserman 2013), at unit length."""
+        if not self.intra:
+            return vector
+        parts = vector.reshape(2, self.components, -1)
+        energies = np.einsum("tkd,tkd->k", parts, parts) + _f(1e-12)
+        gains = energies ** (-self.intra / 2)
+        return (parts * (gains / np.sqrt(energies @ gains**2))[:, None]).ravel()

@@ -21,8 +21,8 @@ def fit_mixture(
     seed: int = 0,
     *,
     floor: float | np.ndarray = 1e-6,
-    iterations: int = 60,
-    tolerance: float = 0.01,
+    iterations: int = 64,
+    tolerance: float = 0.003,
 ) -> Mixture:
     """Maximise the likelihood of (n, d) samples by EM. The same seed gives the same mixture.
 
@@ -30,13 +30,15 @@ def fit_mixture(
     gains less than ``tolerance`` nats a sample.
     """
     samples = np.asarray(samples, np.float32)
-    # Equal round components on random samples make the first round a soft step of k-means.
     weights = np.full(components, 1 / components)
-    means = samples[np.random.default_rng(seed).choice(len(samples), components, len(samples) < components)]
+    means = _scattered(samples, components, np.random.default_rng(seed))
     variances = np.maximum(np.full(means.shape, samples.var(axis=0).mean() / 2, np.float64), floor)
     previous = -np.inf
-    for _ in range(iterations):
-        posteriors = Posteriors(weights, means, variances, cutoff=1e-2, noise=2.6, slack=0.5)
+    for number in range(iterations):
+        if number < iterations // 8:
+            # Equal round components make a round a soft step of k-means, which places them without starving any.
+            weights[:], variances[:], previous = 1 / components, np.maximum(variances.mean(), floor), -np.inf
+        posteriors = Posteriors(weights, means, variances, cutoff=3e-3, noise=2.6, slack=0.3)
         mass, first, second, likelihood = posteriors.statistics(samples)
         # One imaginary sample at each component's present mean and variance keeps an empty one where it is.
         count = mass[:, None] + 1
@@ -48,3 +50,19 @@ def fit_mixture(
             break
         previous = likelihood
     return Mixture(*(array.astype(np.float32) for array in (weights, means, variances)))
+
+
+def _scattered(samples: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """``count`` samples that lie well apart, by greedy k-means++ on a subset."""
+    pool = samples[rng.permutation(len(samples))[: 20 * count]]
+    centred = pool - pool.mean(axis=0)
+    squares = np.einsum("ij,ij->i", centred, centred)
+    chosen, nearest = [], np.full(len(pool), 4 * squares.max() + 1e-30)
+    for _ in range(count):
+        reach = np.cumsum(nearest, dtype=np.float64)
+        trials = np.searchsorted(reach, rng.random(4) * reach[-1])
+        distances = np.clip(squares[trials, None] + squares - 2 * centred[trials] @ centred.T, 0, nearest)
+        best = distances.sum(axis=1).argmin()
+        chosen.append(trials[best])
+        nearest = distances[best]
+    return pool[chosen]

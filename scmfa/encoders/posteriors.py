@@ -21,7 +21,7 @@ _CHUNK = 16_384  # Summing in chunks keeps float32's rounding small over million
 
 
 class Statistics(NamedTuple):
-    """Sums over descriptors, with posterior q and standardised residual z = (x - mean) / deviation for each component."""
+    """Sums over descriptors, with each component's posterior q and residual z = (x - mean) / deviation."""
 
     mass: np.ndarray  # (K,) Σ q
     first: np.ndarray  # (K, d) Σ q z
@@ -33,7 +33,8 @@ class Posteriors:
     """A diagonal mixture, (K,), (K, d) and (K, d), laid out for the E-step. One instance serves many threads.
 
     Posteriors under ``cutoff`` times a descriptor's largest count as zero. ``noise`` is the error, in nats, that the
-    first score may have, and the shortlist is widened by ``slack`` times each component's own error.
+    first score may have, and the shortlist is widened by ``slack`` times each component's own error. With
+    ``recheck``, a descriptor whose exact scores fall well short of its first ones gets a second, longer shortlist.
     """
 
     def __init__(
@@ -45,12 +46,13 @@ class Posteriors:
         cutoff: float,
         noise: float,
         slack: float,
+        recheck: bool = True,
     ) -> None:
         count, self._dimensions = means.shape
         width = -(-self._dimensions // 8) * 8
         weights, means, precisions = weights.astype(_f), means.astype(_f), 1 / variances.astype(_f)
         constants = np.log(np.maximum(weights, 1e-30)) + np.log(precisions / _f(math.tau)).sum(axis=1) / 2
-        self._constants, self._depth = constants, -math.log(cutoff)
+        self._constants, self._depth, self._recheck = constants, -math.log(cutoff), recheck
         self._exact = _padded(np.stack([means, np.sqrt(precisions)], axis=1), width)
 
         # The first score sees u = (x - centre) * scale, in which the average component has unit variance.
@@ -60,7 +62,7 @@ class Posteriors:
         means, precisions = (means - centre) * spread**-0.5, precisions * spread
         offsets = means * means * precisions
         for lead in range(min(16, width), width + 1, 8):
-            # Beyond the lead, a component is taken as centred and round. These are the variances of what that leaves out.
+            # Beyond the lead, a component is taken as centred and round. `errors` is the variance that this leaves.
             tail = precisions[:, lead:]
             breadth = (1 / tail + means[:, lead:] ** 2).sum(axis=1) / max(tail.shape[1], 1) + _f(1e-30)
             misfit = 1 / (tail * breadth[:, None])
@@ -69,7 +71,7 @@ class Posteriors:
                 break
         # On its own descriptors a component's first score falls short by this divergence, give or take that deviation.
         divergences = -np.log(misfit).sum(axis=1) / 2
-        self._margins = _padded(self._depth + slack * (divergences + np.sqrt(errors)), -(-count // 64) * 64)
+        self._margins = _padded(slack * (divergences + np.sqrt(errors)), -(-count // 64) * 64)
         terms = np.zeros((2 * lead + 2, len(self._margins)), _f)
         used = min(lead, self._dimensions)
         terms[:used, :count] = (means * precisions)[:, :lead].T
@@ -92,7 +94,7 @@ class Posteriors:
             partial.fill(0)
             likelihood += _accumulate(
                 chunk, self._standard, self._panels, self._exact, self._constants, self._margins, self._depth,
-                features, scores, listed, exact, mass, partial,
+                self._recheck, features, scores, listed, exact, mass, partial,
             )  # fmt: skip
             sums += partial
         return Statistics(mass.astype(_f), sums[:, 0, : self._dimensions], sums[:, 1, : self._dimensions], likelihood)
@@ -143,34 +145,40 @@ def _score_roughly(x: np.ndarray, standard: np.ndarray, panels: np.ndarray, f: n
 @kernel
 def _accumulate(
     x: np.ndarray, standard: np.ndarray, panels: np.ndarray, components: np.ndarray, constants: np.ndarray,
-    margins: np.ndarray, depth: float, features: np.ndarray, scores: np.ndarray, listed: np.ndarray, exact: np.ndarray,
-    mass: np.ndarray, sums: np.ndarray,
+    margins: np.ndarray, depth: float, recheck: bool, features: np.ndarray, scores: np.ndarray, listed: np.ndarray,
+    exact: np.ndarray, mass: np.ndarray, sums: np.ndarray,
 ) -> float:  # fmt: skip
-    width, likelihood = x.shape[1], 0.0
+    width, lead, likelihood = x.shape[1], panels.shape[1] // 2 - 1, 0.0
     for n in range(len(x)):
         if n % _BATCH == 0:
             _score_roughly(x[n:], standard, panels, features, scores)
-        # 1. List the components whose first score is near the best.
-        row, rough, count = x[n], scores[n % _BATCH], 0
+        row, rough = x[n], scores[n % _BATCH]
+        # The first score's error grows with the energy that it leaves out, which is 1 a dimension on average.
+        stretch = max(features[n % _BATCH, 2 * lead] / _f(max(width - lead, 1)), _f(1))
         top = load(rough, 0, 32)
         for k in range(32, len(rough), 32):
             top = maximum(top, load(rough, k, 32))
-        bound = max(peak(top), _f(-3e38))
-        for k in range(0, len(rough), 64):
-            bits = at_least(load(rough, k, 64) + load(margins, k, 64), bound)
-            while bits:
-                listed[count] = k + lowest_bit(bits)
-                bits &= bits - 1
-                count += 1
-        # 2. Score those exactly.
-        best = _f(-3e38)
-        for c in range(count):
-            at, squares = np.intp(listed[c]) * 2 * width, zeros(8)
-            for d in range(0, width, 8):
-                z = (load(row, d, 8) - load(components, at + d, 8)) * load(components, at + width + d, 8)
-                squares += z * z
-            exact[c] = constants[listed[c]] - _f(0.5) * total(squares)
-            best = max(best, exact[c])
+        best = max(peak(top), _f(-3e38))
+        for _ in range(2):
+            # 1. List the components whose first score is near the best.
+            bound, count = best, 0
+            for k in range(0, len(rough), 64):
+                bits = at_least(load(rough, k, 64) + load(margins, k, 64) * stretch, bound - _f(depth))
+                while bits:
+                    listed[count] = k + lowest_bit(bits)
+                    bits &= bits - 1
+                    count += 1
+            # 2. Score those exactly. A first score that flattered them all may have hidden better ones, so list again.
+            best = _f(-3e38)
+            for c in range(count):
+                at, squares = np.intp(listed[c]) * 2 * width, zeros(8)
+                for d in range(0, width, 8):
+                    z = (load(row, d, 8) - load(components, at + d, 8)) * load(components, at + width + d, 8)
+                    squares += z * z
+                exact[c] = constants[listed[c]] - _f(0.5) * total(squares)
+                best = max(best, exact[c])
+            if best > bound - _f(depth) or not recheck:
+                break
         # 3. Keep those with a posterior, without a branch, since it would be mispredicted half the time.
         kept, evidence = 0, _f(0)
         for c in range(count):

@@ -86,10 +86,8 @@ class ReferenceFisher(Fisher):
 
         def encode(views: Sequence[View]) -> np.ndarray:
             points = np.concatenate([self.project(state, view) for view in views])
-            return (
-                fisher(points, means, variances, weights, improved=True)
-                if len(points)
-                else np.zeros(2 * means.size, _f)
-            )
+            if not len(points):
+                return np.zeros(2 * means.size, _f)
+            return self.evened(fisher(points, means, variances, weights, improved=True))
 
         return encode

@@ -14,7 +14,7 @@ from scmfa.errors import UserError
 from scmfa.features import registry
 from scmfa.features.picture import Picture
 
-LUMA, SMALL = ("ycbcr.y",), {"components": 8, "dimensions": 12}
+LUMA, SMALL = ("ycbcr.y",), {"components": 8, "dimensions": 12, "intra": 0.5}
 
 
 def stripes(seed, upright=True, shape=(60, 80)):
@@ -49,6 +49,16 @@ def test_mirror_pooling_brings_a_picture_close_to_its_mirror_image():
         encode = fitted(Block("sift", LUMA, encoding=SMALL, mirror=mirror), [Picture(stripes(i)) for i in range(4)])
         likeness.append(encode(picture) @ encode(picture.mirrored))
     assert likeness[0] < 0.8 < 0.9 < likeness[1]
+
+
+def test_intra_normalisation_takes_a_power_of_each_components_length():
+    picture = Picture(stripes(0))
+    plain, evened = (
+        fitted(Block("sift", LUMA, encoding=SMALL | {"intra": intra}), [Picture(stripes(1))])(picture).reshape(2, 8, 12)
+        for intra in (0, 0.5)
+    )
+    expected = plain / np.sqrt(np.linalg.norm(plain, axis=(0, 2), keepdims=True) + 1e-9)
+    np.testing.assert_allclose(evened, expected / np.linalg.norm(expected), atol=1e-4)
 
 
 def test_threads_get_the_same_vectors():

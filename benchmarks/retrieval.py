@@ -38,7 +38,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
 CAVEAT = (
     "The paper searched its own 240 full-size images, with a vocabulary learned on those same images. The images here "
     "are small stand-ins, 224 pixels square, of Baroque, Impressionist and Cubist portraits and landscapes. The 240 "
-    "test works are searched among themselves, and the vocabulary is learned on 480 others. So the two sets of figures "
+    "test works are searched among themselves, and the vocabulary is learned on 480 others. Copies of those are not "
+    "queries. So the two sets of figures "
     "are not from the same experiment. One standard error is about 0.03."
 )
 

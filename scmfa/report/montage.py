@@ -12,6 +12,7 @@ from scmfa.collection.decode import UnreadableImage, decode
 from scmfa.collection.text import printable
 from scmfa.encoders.palette import picture_palette
 from scmfa.errors import UserError
+from scmfa.workflow.catalogue import Match
 from scmfa.workflow.image_index import Region, cropped
 from scmfa.workflow.recommend import Recommendation
 
@@ -42,13 +43,7 @@ def write_montages(found: Sequence[Recommendation], path: Path, region: Region |
     for each, target in zip(found, targets, strict=True):
         queries = [Tile(_thumbnail(own, region), [own.name, "liked"]) for own in each.liked]
         queries += [Tile(_thumbnail(own), [own.name, "disliked"]) for own in each.disliked]
-        results = [
-            Tile(
-                _thumbnail(Path(match.path)),
-                [f"{rank}. {Path(match.file).name}", ", ".join(match.labels.values()), f"score {match.score:.2f}"],
-            )
-            for rank, match in enumerate(each.results[:MOST_TILES], 1)
-        ]
+        results = [_result(rank, match) for rank, match in enumerate(each.results[:MOST_TILES], 1)]
         montage(queries[:MOST_QUERIES], results).save(target, quality=92)
     return targets
 
@@ -70,6 +65,12 @@ def montage(queries: Sequence[Tile], results: Sequence[Tile]) -> Image.Image:
         row, column = divmod(place, columns)
         _hang(sheet, tile, panel + GAP + column * (SIDE + GAP), GAP + row * (HEIGHT + GAP), font)
     return sheet
+
+
+def _result(rank: int, match: Match) -> Tile:
+    first, *others = match.labels.values() or [""]
+    lines = [f"{rank}. {Path(match.file).name}", first, " · ".join([*others, f"score {match.score:.2f}"])]
+    return Tile(_thumbnail(Path(match.path)), [line for line in lines if line])
 
 
 def _thumbnail(path: Path, region: Region | None = None) -> np.ndarray | None:

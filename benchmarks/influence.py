@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scmfa.collection.collection import Collection
 from scmfa.report.influence_files import write_influence
-from scmfa.workflow.influence import Influence, influence
+from scmfa.workflow.influence import Influence, analyze_influence
 from scmfa.workflow.tasks import trained_models
 from scmfa.workflow.workspace import Workspace
 
@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     workspace = Workspace(parser.parse_args().workspace)
     (model,), collection = trained_models(workspace, ["artist"]), workspace.collection()
-    graphs = {threshold: influence(workspace, collection, threshold=threshold) for threshold in THRESHOLDS}
+    graphs = {threshold: analyze_influence(workspace, collection, threshold=threshold) for threshold in THRESHOLDS}
     folder = write_influence(workspace, graphs[THRESHOLDS[-1]])
     RESULTS.mkdir(exist_ok=True)
     for plot in ("graph.png", "styles.png"):

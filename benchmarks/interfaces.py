@@ -34,7 +34,7 @@ def commands(data: Path, query: Path, workspace: Path, trained: bool) -> dict[st
 
 
 def entry_points(data: Path, query: Path, folder: Path) -> dict[str, list[float]]:
-    """Each entry point twice in this process. The first call pays for imports, and the jobs find their features cached."""
+    """Each entry point twice in this process. The first call pays for imports, and features are cached."""
     times = {}
 
     def timed(name, call):
@@ -125,7 +125,7 @@ publish(
     f"`scmfa --help` takes {helped:.2f} s. `scmfa demo` takes {first:.0f} s on a new installation and {again:.0f} s "
     f"after that, so compiling costs {first - again:.0f} s.",
     "Seconds for a first run / a repeat. Commands are whole processes, run in this order from an empty workspace, but "
-    "for Painting-91, whose cold `train` and `evaluate` are in [its own table](painting91-default.md). Python calls then "
+    "for Painting-91, whose cold `train` and `evaluate` are in [its own table](painting91-default.md). Python calls "
     f"share one new process and that workspace. The estimators get up to {ESTIMATOR_IMAGES} images, and the three "
     "functions one image of up to 4,000 px.",
     table(

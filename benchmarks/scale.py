@@ -85,9 +85,9 @@ publish(
     "The `default` preset learns the artist from crops and mirror images of Painting-91's training works, with the "
     "views of a work held out together. It is scored on the untouched test split. Training starts from an empty cache.",
     table(("Training images", "`train`", "An image", "Peak memory", "Accuracy", "Calibration error"), rows),
-    f"An image takes {pace[large] / pace[small]:.2f} times as long at {large:,} as at {small:,}, and {cache / 1e3:.0f} kB "
-    f"of cache. At these rates a million works take {pace[large] * 1e6 / 3600:.1f} hours on this machine, and "
-    f"{cache / 1e3:.0f} GB.",
+    f"An image takes {pace[large] / pace[small]:.2f} times as long at {large:,} as at {small:,}, and "
+    f"{cache / 1e3:.0f} kB of cache. At these rates a million works take {pace[large] * 1e6 / 3600:.1f} hours on this "
+    f"machine, and {cache / 1e3:.0f} GB.",
     table(
         (f"Then, on {large + len(test):,} works", "Time", "Peak memory"),
         [(name, f"{run.seconds:.1f} s", f"{run.gigabytes:.2f} GB") for name, run in later.items()],

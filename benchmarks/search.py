@@ -25,7 +25,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from threadpoolctl import threadpool_limits
 
 from scmfa import ImageIndex
-from scmfa.encoders.appearance import unit_rows
+from scmfa.encoders.fusion import unit_rows
 from scmfa.encoders.vocabulary import Words
 from scmfa.retrieval.vectors import Vectors, joined
 from scmfa.workflow.config import Config

@@ -21,6 +21,7 @@ _HOMES = {
     "train": "workflow.train",
     "evaluate": "workflow.evaluate",
     "audit": "workflow.audit",
+    "analyze_influence": "workflow.influence",
     "write_report": "report.site",
     "register_descriptor": "features.registry",
     "UserError": "errors",

@@ -30,7 +30,7 @@ def demo(
     from scmfa.workflow.audit import audit
     from scmfa.workflow.evaluate import evaluate
     from scmfa.workflow.indexing import update_index
-    from scmfa.workflow.influence import influence
+    from scmfa.workflow.influence import analyze_influence
     from scmfa.workflow.predict import predict
     from scmfa.workflow.recommend import recommend
     from scmfa.workflow.train import train
@@ -61,7 +61,7 @@ def demo(
         (similar,) = recommend(update_index(place, collection).index, place.runner, [query], top=4)
         show(f"index && scmfa recommend {query} --top 4", print_recommendation, similar)
         show("audit", print_audit, audit(place, collection))
-        resemblance = influence(place, collection, threshold=_THRESHOLD)
+        resemblance = analyze_influence(place, collection, threshold=_THRESHOLD)
         write_influence(place, resemblance)
         show(f"influence --threshold {_THRESHOLD}", print_influence, resemblance)
         page = write_report(place, collection).page

@@ -29,11 +29,11 @@ def influence(
 ) -> None:
     """Find which painters and which styles look alike, and write plots, GraphML and CSV."""
     from scmfa.report.influence_files import write_influence
-    from scmfa.workflow.influence import influence
+    from scmfa.workflow.influence import analyze_influence
 
     place = o.open_workspace(workspace, jobs, device, scheduler)
     collection = o.open_collection(place, data, images, file_column, artist_column)
-    found = influence(place, collection, threshold=threshold, clusters=clusters, task=task)
+    found = analyze_influence(place, collection, threshold=threshold, clusters=clusters, task=task)
     folder = write_influence(place, found)
     if json:
         print_json(found.summary() | {"folder": str(folder)})

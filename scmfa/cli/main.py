@@ -1,6 +1,8 @@
 """The `scmfa` command: its subcommands, and how it ends."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import signal
@@ -38,6 +40,9 @@ for command in (
 def main() -> None:
     # Every stored file survives a kill, so Ctrl-C can end the process at once, even inside a long matrix product.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Imports make a great many objects and no garbage. Searching them for it is a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # A bad file is reported as skipped, and a glyph that the plots' font lacks shows as a box.

@@ -27,7 +27,3 @@ def principal_axes(sketches: np.ndarray) -> np.ndarray:
     values, vectors = values[::-1][:DIMENSIONS], vectors[:, ::-1][:, :DIMENSIONS]
     keep = max(1, np.count_nonzero(values > 1e-6 * values[0]))
     return sketches.T @ (vectors[:, :keep] / np.sqrt(np.maximum(values[:keep], np.float32(1e-12))))
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-12))

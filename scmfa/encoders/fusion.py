@@ -6,6 +6,11 @@ _RANK_TOLERANCE = 1e-6  # of the largest eigenvalue: below it, a float32 Gram ma
 _VARIANCE_FLOOR = 0.05  # of the mean variance: keeps a dimension that hardly moved in training from exploding later
 
 
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Rows scaled to length one. A row of zeros stays."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
 def normalisation(vectors: np.ndarray, standardize: bool) -> tuple[np.ndarray, np.ndarray]:
     """A mean (D,) and a scale, (D,) or (1,), with which `(vectors - mean) * scale` has a total variance of one.
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from scmfa.encoders.appearance import unit_rows
+from scmfa.encoders.fusion import unit_rows
 
 RESAMPLINGS = 200
 # With few works the noise in a mean is itself a noisy estimate, so it may explain at most this share of its length.

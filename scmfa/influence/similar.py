@@ -5,7 +5,7 @@ import math
 import faiss
 import numpy as np
 
-from scmfa.encoders.appearance import unit_rows
+from scmfa.encoders.fusion import unit_rows
 
 _EXACT_UP_TO = 8000
 _PROBED_LISTS = 12

@@ -38,7 +38,11 @@ def evidence_weights(evidence: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def conformal_threshold(probabilities: np.ndarray, y: np.ndarray, coverage: float) -> float:
-    """The probability down to which a set reaches, beyond its top class, to hold the label at the rate `coverage`."""
+    """The probability down to which a set reaches, beyond its top class, to hold the label at the rate `coverage`.
+
+    The plain conformal quantile reaches that rate only on average over collections, so every other model would fall
+    short. This one allows a standard error fewer misses.
+    """
     needed = np.where(probabilities.argmax(axis=1) == y, 1.0, probabilities[np.arange(len(y)), y])
-    misses = int((1 - coverage) * (len(y) + 1) + 1e-9)
+    misses = max(0, int((1 - coverage) * (len(y) + 1) - np.sqrt(coverage * (1 - coverage) * len(y))))
     return float(np.sort(needed)[misses - 1]) if misses else 0.0

@@ -4,15 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scmfa.encoders.fusion import unit_rows
 from scmfa.learning.lasso import lasso
 
 _ROWS_AT_ONCE = 1024
 _SHARPNESS = 3.0
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Rows scaled to length one; a row of zeros stays."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

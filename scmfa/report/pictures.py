@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from scmfa.encoders.appearance import unit_rows
+from scmfa.encoders.fusion import unit_rows
 from scmfa.encoders.palette import picture_palette
 from scmfa.influence.wall import hang
 from scmfa.workflow.runner import Runner

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from scmfa.encoders.appearance import unit_rows
+from scmfa.encoders.fusion import unit_rows
 from scmfa.features.simd import kernel
 from scmfa.retrieval.ranking import best
 

@@ -19,7 +19,6 @@ from scmfa.workflow import store
 from scmfa.workflow.cache import Shelf
 from scmfa.workflow.compiling import announce_compilation
 from scmfa.workflow.works import VERSION, Source, Works
-from scmfa.workflow.compiling import announce_compilation
 from scmfa.workflow.workspace import Workspace
 
 announce_compilation()
@@ -144,6 +143,13 @@ class Features:
         (entry,) = self.encode(source.pixels(), [number])
         shelf.put(source.digest, entry)
         return entry
+
+
+def encode_with_each(features: Sequence[Features], read: Callable[[int], np.ndarray]) -> list[list[bytes]]:
+    """One picture's entries for each of several models' features, computed once where they are the same."""
+    distinct = {tuple(each.shelf_names): each for each in features}
+    encoded = {names: each.encode(read(each.size)) for names, each in distinct.items()}
+    return [encoded[tuple(each.shelf_names)] for each in features]
 
 
 def _shelf_name(size: int, block: Block, state: store.Arrays) -> str:

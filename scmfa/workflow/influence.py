@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from scmfa.collection.collection import Collection
-from scmfa.encoders.appearance import unit_rows
+from scmfa.encoders.fusion import unit_rows
 from scmfa.errors import UserError
 from scmfa.influence.graph import Resemblance, clusters_of
 from scmfa.influence.styles import StylePlane, style_plane
@@ -113,7 +113,7 @@ class Influence:
         return {"artists": artists, "styles": styles, "skipped": self.skipped}
 
 
-def influence(
+def analyze_influence(
     workspace: Workspace,
     collection: Collection,
     *,

@@ -15,7 +15,7 @@ from scmfa.workflow.space import HEAVY_THREADS, ROWS_AT_ONCE, Space
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
 
-EXACT_WORKS = 5000  # past this, the exact path's eigendecompositions cost more than streaming does
+EXACT_WORKS = 5000  # past this, the exact path's square matrices cost more time and memory than streaming does
 WEIGHING_WORKS = 2000  # that the streamed path learns its block weights on
 COLUMNS_AT_ONCE = 8192
 

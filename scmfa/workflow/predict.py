@@ -1,40 +1,34 @@
 """Prediction for image files, which needs no collection and writes nothing."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scmfa.collection.copies import fingerprint
-from scmfa.collection.decode import UnreadableImage, decode
-from scmfa.collection.folders import find_images
-from scmfa.encoders.appearance import unit_rows
-from scmfa.errors import UserError
+from scmfa.collection.decode import decode
+from scmfa.encoders.fusion import unit_rows
 from scmfa.features.profile import profile
 from scmfa.learning.strangeness import strangeness
 from scmfa.workflow import store
-from scmfa.workflow.features import Features
+from scmfa.workflow.features import Features, encode_with_each
 from scmfa.workflow.model import Answers, Model
+from scmfa.workflow.queries import encode_queries
 from scmfa.workflow.runner import Runner
-from scmfa.workflow.works import file_digest, require_visible
+from scmfa.workflow.works import file_digest
 
-log = logging.getLogger("scmfa")
 NOVEL = 0.95  # one in twenty of the known works look this unfamiliar, when held out
 FOREIGN = 0.96  # and one in twenty-five lies this far from the rest of its collection
 NEAREST = 5
 _ANSWERED_AT_ONCE = 64
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     """One image, encoded by each of several models' features."""
 
-    path: Path
     digest: str
     fingerprint: np.ndarray
     profile: np.ndarray
@@ -45,39 +39,19 @@ def predict(
     models: Sequence[Model], images: Sequence[str | Path], runner: Runner, *, top: int = 5
 ) -> list[dict[str, Any]]:
     """One result for each image and model."""
-    queries = encode_queries([model.space.features for model in models], images, runner)
-    results = []
-    while batch := list(islice(queries, _ANSWERED_AT_ONCE)):
-        digests, fingerprints = [query.digest for query in batch], np.stack([query.fingerprint for query in batch])
+    features = [model.space.features.on(runner.device) for model in models]
+    encoded, results = encode_queries(images, partial(_encode, features), runner.spread), []
+    while batch := list(islice(encoded, _ANSWERED_AT_ONCE)):
+        paths, queries = zip(*batch, strict=True)
+        digests, fingerprints, profiles, entries = zip(*queries, strict=True)
         by_model = []
         with runner.blas(1):
-            for number, model in enumerate(models):
-                answers = model.answer([query.entries[number] for query in batch], digests, fingerprints)
-                by_model.append(describe(model, answers, np.stack([query.profile for query in batch]), top))
-        for query, found in zip(batch, zip(*by_model, strict=True), strict=True):
-            results += [{"file": str(query.path)} | result for result in found]
+            for model, own in zip(models, zip(*entries, strict=True), strict=True):
+                answers = model.answer(own, digests, np.stack(fingerprints))
+                by_model.append(describe(model, answers, np.stack(profiles), top))
+        for path, found in zip(paths, zip(*by_model, strict=True), strict=True):
+            results += [{"file": str(path)} | result for result in found]
     return results
-
-
-def encode_queries(features: Sequence[Features], images: Sequence[str | Path], runner: Runner) -> Iterator[Query]:
-    """Each readable image among these files and folders. The others are skipped with a warning."""
-    for image in images:
-        if not Path(image).exists():
-            raise UserError(f"There is no file or folder {image}. Check the path.")
-    paths = find_images(map(Path, images))
-    job = partial(_encode, [each.on(runner.device) for each in features])
-    skipped = []
-    for path, result in zip(paths, runner.spread(job, [path.absolute() for path in paths], "Encoding"), strict=True):
-        if isinstance(result, str):
-            skipped.append(f"{path}: {result}")
-        else:
-            yield Query(path, *result)
-    if len(skipped) == len(paths):
-        raise UserError(f"No image can be read ({skipped[0]})." if skipped else "No image files are there.")
-    if skipped:
-        for line in skipped:
-            log.warning("Skipped %s", line)
-        log.warning("%d of %d files were skipped.", len(skipped), len(paths))
 
 
 def describe(model: Model, answers: Answers, profiles: np.ndarray, top: int) -> list[dict[str, Any]]:
@@ -113,16 +87,7 @@ def describe(model: Model, answers: Answers, profiles: np.ndarray, top: int) -> 
     return results
 
 
-def _encode(features: list[Features], path: Path) -> tuple[str, np.ndarray, np.ndarray, list[list[bytes]]] | str:
-    require_visible(path)
-    try:
-        pictures = {size: decode(path, size) for size in dict.fromkeys(each.size for each in features)}
-    except UnreadableImage as error:
-        return error.reason
-    encoded: dict[tuple[str, ...], list[bytes]] = {}
-    for each in features:
-        if tuple(each.shelf_names) not in encoded:
-            encoded[tuple(each.shelf_names)] = each.encode(pictures[each.size])
-    entries = [encoded[tuple(each.shelf_names)] for each in features]
-    pixels = pictures[features[0].size]
-    return file_digest(path), fingerprint(pixels), profile(pixels), entries
+def _encode(features: list[Features], path: Path) -> Query:
+    read = cache(partial(decode, path))
+    pixels = read(features[0].size)
+    return Query(file_digest(path), fingerprint(pixels), profile(pixels), encode_with_each(features, read))

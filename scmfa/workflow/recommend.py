@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scmfa.collection.decode import UnreadableImage
-from scmfa.collection.folders import find_images
 from scmfa.errors import UserError
 from scmfa.workflow.catalogue import Match
-from scmfa.workflow.image_index import WAYS, ImageIndex, Query, Region, index_path
+from scmfa.workflow.image_index import WAYS, ImageIndex, Region, index_path
+from scmfa.workflow.queries import encode_queries
 from scmfa.workflow.runner import Runner
 from scmfa.workflow.workspace import Workspace
 
@@ -56,7 +56,8 @@ def recommend(
     """One recommendation for each of `images`, or one for all of `like`. `choices` go to `ImageIndex.recommend`."""
     if bool(images) == bool(like):
         raise UserError("Give images, each of which is a query, or else --like IMAGE for each work of one taste.")
-    liked, disliked = _encoded(index, runner, images or like, region), _encoded(index, runner, dislike, None)
+    liked = dict(encode_queries(images or like, partial(index.query, region=region), runner.map))
+    disliked = dict(encode_queries(dislike, index.query, runner.map))
     tastes = [[path] for path in liked] if images else [list(liked)]
     with runner.blas(1):
         return [
@@ -67,27 +68,3 @@ def recommend(
             )
             for paths in tastes
         ]
-
-
-def _encoded(index: ImageIndex, runner: Runner, images: Sequence[Path], region: Region | None) -> dict[Path, Query]:
-    """The readable images among these files and folders. The others are skipped with a warning."""
-
-    def encode(path: Path) -> Query | str:
-        try:
-            return index.query(path, region)
-        except UnreadableImage as error:
-            return f"{path}: {error.reason}"
-
-    for image in images:
-        if not image.exists():
-            raise UserError(f"There is no file or folder {image}. Check the path.")
-    paths = find_images(images)
-    results = list(runner.map(encode, paths, "Encoding"))
-    skipped = [result for result in results if isinstance(result, str)]
-    if images and len(skipped) == len(paths):
-        raise UserError(f"No image can be read ({skipped[0]})." if skipped else f"{images[0]} holds no image files.")
-    for line in skipped:
-        log.warning("Skipped %s", line)
-    if skipped:
-        log.warning("%d of %d files were skipped.", len(skipped), len(paths))
-    return {path: result for path, result in zip(paths, results, strict=True) if isinstance(result, Query)}

@@ -10,6 +10,7 @@ import numpy as np
 from scmfa.collection.copies import fingerprint
 from scmfa.errors import UserError
 from scmfa.retrieval.vectors import Vectors, joined, towards_classes
+from scmfa.workflow.features import Features, encode_with_each
 from scmfa.workflow.model import Answers, Model
 from scmfa.workflow.search_methods import Reader, Table
 from scmfa.workflow.space import Space
@@ -53,11 +54,7 @@ class Embedding:
 
     def encode(self, read: Reader) -> np.ndarray:
         """A query's row. A training work or a copy of one gets its held-out embedding."""
-        encoded: dict[tuple[str, ...], list[bytes]] = {}
-        for features in self._features:
-            if tuple(features.shelf_names) not in encoded:
-                encoded[tuple(features.shelf_names)] = features.encode(read(features.size))
-        entries = [[encoded[tuple(features.shelf_names)]] for features in self._features]
+        entries = [[own] for own in encode_with_each(self._features, read)]
         if not self.models:
             return joined([], self.space.appearance_of(self.space.fresh(entries[0])))[0]
         mark = fingerprint(read(self.size))[None]
@@ -84,5 +81,5 @@ class Embedding:
         return [model.head.similarity_space(own.embedding, own.probabilities) for model, own in pairs]
 
     @cached_property
-    def _features(self) -> list[Any]:
+    def _features(self) -> list[Features]:
         return [space.features.on(self.device) for space in [model.space for model in self.models] or [self.space]]

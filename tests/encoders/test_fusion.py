@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from scmfa.encoders.appearance import SKETCH_SIZE, principal_axes, sketch, unit_rows
-from scmfa.encoders.fusion import normalisation, quantise, reduce_gram
+from scmfa.encoders.appearance import SKETCH_SIZE, principal_axes, sketch
+from scmfa.encoders.fusion import normalisation, quantise, reduce_gram, unit_rows
 
 
 @given(st.integers(0, 999), st.integers(1, 12))

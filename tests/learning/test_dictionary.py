@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
+from scmfa.encoders.fusion import unit_rows
 from scmfa.learning.dictionary import class_atoms, discriminative_coupling, learn_dictionary
 from scmfa.learning.graphs import intrinsic_graph, penalty_graph
-from scmfa.learning.head import unit_rows
 from scmfa.learning.lasso import coupled_lasso, lasso
 from scmfa.learning.settings import Settings
 

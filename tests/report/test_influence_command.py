@@ -7,11 +7,11 @@ import networkx as nx
 import pytest
 from typer.testing import CliRunner
 
+from scmfa import analyze_influence
 from scmfa.cli.main import app
 from scmfa.errors import UserError
 from scmfa.report.influence_files import write_influence
 from scmfa.workflow.features import Features
-from scmfa.workflow.influence import influence
 
 
 def run(studio, *arguments):
@@ -37,7 +37,9 @@ def test_json_graphml_and_csv_agree_and_nothing_is_encoded_again(studio, monkeyp
 
 
 def test_with_no_edge_it_names_the_strongest_correlation(studio):
-    first, second, best = influence(studio.workspace, studio.collection, threshold=-1).summary()["artists"]["edges"][0]
+    first, second, best = analyze_influence(studio.workspace, studio.collection, threshold=-1).summary()["artists"][
+        "edges"
+    ][0]
     line = run(studio, "--threshold", "1").splitlines()[0]
     assert f"{best:.3f}" in line and first in line and second in line
 
@@ -50,7 +52,9 @@ def test_with_no_edge_it_names_the_strongest_correlation(studio):
     ],
 )
 def test_one_label_column_is_enough(studio, kept, files):
-    found = influence(studio.workspace, replace(studio.collection, labels={kept: studio.collection.labels[kept]}))
+    found = analyze_influence(
+        studio.workspace, replace(studio.collection, labels={kept: studio.collection.labels[kept]})
+    )
     assert {path.name for path in write_influence(studio.workspace, found).iterdir()} == files
     assert json.dumps(found.summary()) and found.headline()
 
@@ -59,7 +63,7 @@ def test_folders_are_compared_whatever_they_are(studio, tmp_path):
     for number, path in enumerate(studio.collection.paths[:48:6]):
         (tmp_path / f"room {number // 2}").mkdir(exist_ok=True)
         shutil.copy(path, tmp_path / f"room {number // 2}")
-    found = influence(studio.workspace, studio.workspace.collection(tmp_path))
+    found = analyze_influence(studio.workspace, studio.workspace.collection(tmp_path))
     assert list(found.graph) == [f"room {number}" for number in range(4)]
 
 
@@ -77,4 +81,4 @@ def test_folders_are_compared_whatever_they_are(studio, tmp_path):
 def test_mistakes_are_named(studio, labels, options, message):
     collection = studio.collection if labels is None else replace(studio.collection, labels=labels)
     with pytest.raises(UserError, match=message):
-        influence(studio.workspace, collection, **options)
+        analyze_influence(studio.workspace, collection, **options)

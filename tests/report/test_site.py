@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from scmfa import analyze_influence
 from scmfa.report import site
 from scmfa.report.site import write_report
-from scmfa.workflow.influence import influence
 from scmfa.workflow.predict import predict
 from scmfa.workflow.tasks import trained_models
 from scmfa.workflow.workspace import Workspace
@@ -18,7 +18,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 @pytest.fixture(scope="module")
 def report(studio, tmp_path_factory):
     """The report, moved away from its workspace as if it had been sent to someone."""
-    influence(studio.workspace, studio.collection, threshold=0.7)
+    analyze_influence(studio.workspace, studio.collection, threshold=0.7)
     written = write_report(studio.workspace, studio.collection)
     return shutil.copytree(written.page.parent, tmp_path_factory.mktemp("sent") / "a report #1") / "index.html"
 
@@ -95,7 +95,7 @@ def test_the_slider_shows_the_edges_of_influence_and_an_edge_its_works(studio, r
     page.locator("#threshold").fill("100")
     expect(page.locator("#graph-status")).to_contain_text("The strongest is")
     page.locator("#threshold").fill("0")
-    found = influence(studio.workspace, studio.collection, threshold=0)
+    found = analyze_influence(studio.workspace, studio.collection, threshold=0)
     expect(page.locator(".edge")).to_have_count(len(found.edges))
     expect(page.locator(".cluster")).to_have_count(len(found.clusters))
     source, target, edge = found.edges[-1]

@@ -1,0 +1,45 @@
+"""Query images: the files and folders that `predict` and `recommend` are given."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from scmfa.collection.decode import UnreadableImage
+from scmfa.collection.folders import find_images
+from scmfa.errors import UserError
+from scmfa.workflow.works import require_visible
+
+log = logging.getLogger("scmfa")
+Encoded = TypeVar("Encoded")
+
+
+def encode_queries(
+    images: Sequence[str | Path], encode: Callable[[Path], Encoded], run: Callable[..., Iterator[Any]]
+) -> Iterator[tuple[Path, Encoded]]:
+    """Each readable image with its `encode`, through a `Runner`'s method `run`. The others are skipped and counted."""
+    for image in images:
+        if not Path(image).exists():
+            raise UserError(f"There is no file or folder {image}. Check the path.")
+    paths, skipped = find_images(map(Path, images)), []
+    results = run(partial(_attempt, encode), [path.absolute() for path in paths], "Encoding")
+    for path, result in zip(paths, results, strict=True):
+        if isinstance(result, str):
+            skipped.append(f"{path}: {result}")
+        else:
+            yield path, result
+    if images and len(skipped) == len(paths):
+        raise UserError(f"No image can be read ({skipped[0]})." if skipped else f"{images[0]} holds no image files.")
+    for line in skipped:
+        log.warning("Skipped %s", line)
+    if skipped:
+        log.warning("%d of %d files were skipped.", len(skipped), len(paths))
+
+
+def _attempt(encode: Callable[[Path], Encoded], path: Path) -> Encoded | str:
+    require_visible(path)
+    try:
+        return encode(path)
+    except UnreadableImage as error:
+        return error.reason

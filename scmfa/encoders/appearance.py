@@ -13,7 +13,7 @@ DIMENSIONS = 256
 def sketch(vectors: np.ndarray, salt: int) -> np.ndarray:
     """(m, D) to (m, SKETCH_SIZE). The sketches of blocks with different `salt` add up to that of the joined blocks."""
     # Unlike a Generator's, the legacy stream is frozen, and stored models depend on these signs.
-    signs = np.random.RandomState(salt).randint(0, 2, vectors.shape[1]).astype(np.float32) * 2 - 1
+    signs = np.asarray(np.random.RandomState(salt).randint(0, 2, vectors.shape[1]), np.float32) * 2 - 1
     folded = np.zeros((len(vectors), SKETCH_SIZE), np.float32)
     for start in range(0, vectors.shape[1], SKETCH_SIZE):
         piece = vectors[:, start : start + SKETCH_SIZE]

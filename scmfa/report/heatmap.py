@@ -17,6 +17,7 @@ from scmfa.workflow.model import Model
 from scmfa.workflow.workspace import Workspace
 
 _SHOWN_SIZE = 600
+_DOUBTS = {"novel": ", but probably none of the known labels", "foreign": ", but not like the collection at all"}
 
 
 def write_explanations(
@@ -46,8 +47,8 @@ def _known_files(workspace: Workspace) -> dict[str, Path]:
 
 def _figure(pixels: np.ndarray, heat: np.ndarray, result: dict[str, Any], known: dict[str, Path]) -> Figure:
     figure = Figure(figsize=(11, 7.6), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=(2, 1))
-    note = ", with this training work held out" if result["held_out"] else ""
+    top, bottom = figure.subfigures(2, 1, height_ratios=(2, 1), squeeze=False).flat
+    note = ", with this training work held out" if result["held_out"] else _DOUBTS.get(result["verdict"], "")
     figure.suptitle(_text(f"{result['label']} ({result['probability']:.0%}{note})", 90), size=15, parse_math=False)
     work, regions = top.subplots(1, 2)
     work.imshow(pixels)

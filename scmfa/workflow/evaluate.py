@@ -139,7 +139,7 @@ def _on_given(
         "coverage": float(plausible[np.arange(len(rows)), truth].mean()),
         "plausible_size": float(plausible.sum(axis=1).mean()),
     }
-    trained = works.labelled(task, works.training) if has_training_part else []
+    trained = works.labelled(task, works.training) if has_training_part else rows[:0]
     doubled = answers.held_out | np.isin(works.groups[rows], works.groups[trained])
     if doubled.any() and not doubled.all():
         extra["without_duplicates"] = rate((answers.probabilities.argmax(axis=1) == truth)[~doubled])

@@ -13,12 +13,12 @@ class KeypointsConfig(BaseModel):
     descriptor: str = "surf"
     channels: tuple[str, ...] = ("ycbcr.y",)
     options: dict[str, Any] = {}
-    words: int = Field(1000, ge=1, le=20_000)
+    words: int = Field(default=1000, ge=1, le=20_000)
     per_class: bool = True
     whiten: bool = True
-    palette: int = Field(24, ge=1, le=1024)
-    dominant: int = Field(8, ge=1)
-    color_weight: float = Field(0.2, ge=0, le=1)
+    palette: int = Field(default=24, ge=1, le=1024)
+    dominant: int = Field(default=8, ge=1)
+    color_weight: float = Field(default=0.2, ge=0, le=1)
 
 
 class LayoutConfig(BaseModel):
@@ -32,8 +32,8 @@ class LayoutConfig(BaseModel):
     descriptor: str = "layout"
     channels: tuple[str, ...] = ()
     options: dict[str, Any] = {"block": 1}
-    size: int = Field(60, ge=32, le=4000)
-    levels: int = Field(1, ge=1)
-    branches: int = Field(5000, ge=1)
-    strongest: float = Field(0.8, gt=0, le=1)
+    size: int = Field(default=60, ge=32, le=4000)
+    levels: int = Field(default=1, ge=1)
+    branches: int = Field(default=5000, ge=1)
+    strongest: float = Field(default=0.8, gt=0, le=1)
     metric: Literal["cosine", "l1"] = "l1"

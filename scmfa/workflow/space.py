@@ -60,7 +60,7 @@ class Space:
             entries = features.entries(workspace, works, number, samples[:STATISTICS_WORKS])
             return normalisation(features.matrix(number, entries), standardize[number])
 
-        arrays = {}
+        arrays: store.Arrays = {}
         results = workspace.runner.map(statistics, range(len(blocks)), "Normalising", at_once=HEAVY_THREADS)
         for number, (mean, scale) in enumerate(results):
             arrays |= {f"mean/{number}": mean, f"scale/{number}": scale}

@@ -15,7 +15,7 @@ from scmfa import Workspace
 from scmfa.cli.main import app
 
 resource = pytest.importorskip("resource")
-SCMFA = [sys.executable, "-m", "scmfa"]
+SCMFA = [sys.executable, "-B", "-m", "scmfa"]  # under a limit on file size, Python can leave half a .pyc behind
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from scmfa.cli.terminal import print_json, say, warn
 from scmfa.errors import UserError
 
 _NOTICE = "The demo's paintings are synthetic: procedural painters made them, and no real artist is involved."
-_THRESHOLD = 0.2  # resemblance is relative to the collection, and among nine painters it is seldom high
+_THRESHOLD = 0  # resemblance is relative to the collection, and among nine painters it is seldom high
 
 
 def demo(

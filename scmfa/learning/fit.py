@@ -8,7 +8,7 @@ from scmfa.collection.splits import assign_folds
 from scmfa.learning.classifier import fit_head
 from scmfa.learning.head import Head
 from scmfa.learning.mfa import class_codes, principal_coordinates
-from scmfa.learning.ridge import Ridge, held_out_values, restrict
+from scmfa.learning.ridge import Ridge, deflated, held_out_values, restrict
 from scmfa.learning.settings import Settings
 
 _FOLDS = 5
@@ -43,7 +43,7 @@ def base_targets(
 def fit_kernel(gram: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int) -> Fit:
     """Fit on an uncentred Gram matrix (n, n), classes y (n,) in 0..C-1, and groups (n,) that are left out whole."""
     codes, targets = base_targets(gram, y, groups, settings)
-    ridge = Ridge(gram, settings.ridge)
+    ridge = Ridge(deflated(gram, settings.deflation), settings.ridge)
     base = held_out_values(ridge.precision, targets, groups)
 
     def refitted(kept: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ then its squared length. Refitted without the rows g, it takes the values T_g - 
 import logging
 
 import numpy as np
-from scipy.linalg import cholesky, eigvalsh, lapack
+from scipy.linalg import cholesky, eigh, eigvalsh, lapack
 
 from scmfa.learning.graphs import members
 
@@ -19,6 +19,24 @@ def kernel_variance(gram: np.ndarray) -> float:
     variance = float(gram.diagonal().mean(dtype=np.float64) - gram.mean(dtype=np.float64))
     # Below this the spread is the Gram matrix's own rounding error, as when all samples are equal.
     return max(variance, 1e3 * float(np.finfo(gram.dtype).eps) * size) or 1.0
+
+
+def deflated(gram: np.ndarray, share: float) -> np.ndarray:
+    """The Gram matrix (n, n) with `share` of its noise floor taken off every eigenvalue.
+
+    In very many dimensions each sample has a part that no other shares. That lifts all eigenvalues alike, as a ridge
+    would, and by more than is wanted. The floor is the 5% quantile, below which lie only the directions of duplicates.
+    With more samples than dimensions it is zero, and nothing changes.
+    """
+    if not share:
+        return gram
+    values, vectors = eigh(gram, driver="evd")
+    floor = share * max(np.quantile(values, 0.05, method="higher"), 0)
+    low = np.flatnonzero(0.9 * values < floor)
+    # Small eigenvalues keep a tenth of their size, so that the result stays positive semi-definite.
+    result = gram + (vectors[:, low] * (floor - 0.9 * values[low].clip(0))) @ vectors[:, low].T
+    result.flat[:: len(gram) + 1] -= floor
+    return result
 
 
 class Ridge:

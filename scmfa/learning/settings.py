@@ -15,6 +15,7 @@ class Settings:
 
     features: Features = "complete"
     ridge: float = 0.1
+    deflation: float = 0.0
     intrinsic_neighbors: int = 5  # k1
     penalty_pairs: int = 100  # k2
     principal_components: int = 128
@@ -43,6 +44,7 @@ class Settings:
 # Every other number is a count of at least one.
 _RANGES = {
     "ridge": (1e-8, inf),
+    "deflation": (0, 1),
     "atoms_per_class": (0, inf),
     "sparsity": (0, inf),
     "discrimination": (0, inf),

@@ -18,7 +18,7 @@ def fit_strangeness(profiles: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def strangeness(arrays: dict[str, np.ndarray], profiles: np.ndarray) -> np.ndarray:
-    """The share (m,) of the collection that lies nearer to its own neighbours than each of these does."""
+    """The share (m,) of the collection that is less isolated than each of these profiles."""
     return np.searchsorted(arrays["distances"], _distances(arrays, profiles)) / (len(arrays["distances"]) + 1)
 
 
@@ -27,9 +27,17 @@ def _metric(profiles: np.ndarray) -> dict[str, np.ndarray]:
     centred = profiles - profiles.mean(axis=0)
     values, vectors = np.linalg.eigh(centred.T @ centred / len(profiles))
     whitening = vectors / np.sqrt(values.clip(0) + 3 * values.mean() / len(profiles) + 1e-6)
-    return {"whitening": whitening, "known": profiles @ whitening}
+    known = profiles @ whitening
+    spacing = np.sort(_squares(known, known), axis=1)[:, : _NEIGHBOURS + 1].mean(axis=1)
+    return {"whitening": whitening, "known": known, "spacing": spacing + 0.01 * spacing.mean() + 1e-6}
 
 
 def _distances(arrays: dict[str, np.ndarray], profiles: np.ndarray) -> np.ndarray:
-    squares = [((arrays["known"] - point) ** 2).sum(axis=1) for point in profiles @ arrays["whitening"]]
-    return np.sort(squares, axis=1)[:, :_NEIGHBOURS].mean(axis=1)
+    """Relative to the neighbours' own spacing, or a few sparse abstract painters would set the scale for all."""
+    squares = _squares(profiles @ arrays["whitening"], arrays["known"])
+    nearest = np.argsort(squares, axis=1)[:, :_NEIGHBOURS]
+    return np.take_along_axis(squares, nearest, axis=1).mean(axis=1) / arrays["spacing"][nearest].mean(axis=1)
+
+
+def _squares(points: np.ndarray, known: np.ndarray) -> np.ndarray:
+    return np.stack([((known - point) ** 2).sum(axis=1) for point in points])

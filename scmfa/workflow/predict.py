@@ -21,7 +21,8 @@ from scmfa.workflow.runner import Runner
 from scmfa.workflow.works import file_digest
 
 NOVEL = 0.95  # one in twenty of the known works look this unfamiliar, when held out
-FOREIGN = 0.96  # and one in twenty-five lies this far from the rest of its collection
+# A picture is foreign when it is strange to the collection, and few known works are both so strange and so novel.
+STRANGE, JOINT_SHARE = 0.8, 0.02
 NEAREST = 5
 _ANSWERED_AT_ONCE = 64
 
@@ -58,8 +59,7 @@ def describe(model: Model, answers: Answers, profiles: np.ndarray, top: int) -> 
     """The attribution of each answered picture."""
     plausible, novelty = model.head.plausible(answers.probabilities), model.head.novelty(answers.embedding)
     strange = strangeness(store.unnest("strangeness", model.space.arrays), profiles)
-    foreign = (strange > FOREIGN) & ~answers.held_out
-    novelty = np.where(foreign, np.maximum(novelty, strange), novelty)
+    foreign = (strange > STRANGE) & ((1 - strange) * (1 - novelty) < JOINT_SHARE) & ~answers.held_out
     resemblance = unit_rows(answers.appearance) @ unit_rows(model.known["appearance"]).T
     names, labels, copies = model.about["names"], model.known["labels"], model.known["copies"]
     results = []

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import linear_model
 
-from scmfa.learning.ridge import Ridge, held_out_values, restrict
+from scmfa.learning.ridge import Ridge, deflated, held_out_values, restrict
 
 cases = given(st.integers(0, 1000), st.sampled_from([2, 60]), st.sampled_from([1e-4, 0.1, 10.0]))
 
@@ -48,3 +48,13 @@ def test_an_indefinite_kernel_gets_a_larger_ridge_and_a_warning(caplog):
     assert "positive semi-definite" in caplog.text
     assert np.linalg.eigvalsh(precision).min() > -1e-12
     np.testing.assert_allclose(precision.sum(axis=0), 0, atol=1e-12)
+
+
+def test_deflation_lowers_each_eigenvalue_by_a_share_of_the_floor_and_none_below_zero():
+    x = np.random.default_rng(0).normal(size=(60, 500))
+    x[1] = x[0]
+    values = np.linalg.eigvalsh(x @ x.T)
+    expected = np.maximum(values - 0.5 * values[3], 0.1 * values)
+    np.testing.assert_allclose(np.linalg.eigvalsh(deflated(x @ x.T, 0.5)), expected, atol=1e-8)
+    thin = x[:, :5] @ x[:, :5].T
+    np.testing.assert_allclose(deflated(thin, 0.5), thin, atol=1e-8)

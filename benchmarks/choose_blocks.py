@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from harness import publish, table
 from threadpoolctl import threadpool_limits
 
 from scmfa import Collection
@@ -50,7 +51,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--config", type=Path)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results" / "blocks.md")
     arguments = parser.parse_args()
     config = Config.load(arguments.config) if arguments.config else Config.preset()
     works = Collection.load(arguments.data)
@@ -65,24 +65,26 @@ def main() -> None:
     def scores(gram: np.ndarray) -> str:
         return " / ".join(f"{100 * leave_one_out(gram, labels):.1f}" for labels in works.labels.values())
 
-    lines = [
-        "# Blocks",
-        "",
-        f"Written by `benchmarks/choose_blocks.py`: leave-one-out accuracy (%) for {' / '.join(works.labels)} on",
-        f"{len(images):,} training works. All blocks together score {scores(fused)}.",
-        "",
-        "| Descriptor | Channels | Options | Dimensions | ms an image | Alone | All but this |",
-        "|---|---|---|---|---|---|---|",
-    ]
-    for (_, block), weight, (gram, dimensions, seconds) in zip(blocks, weights, measured, strict=True):
-        options = ", ".join(f"{name} {value}" for name, value in block.options.items())
-        others = scores(fused - weight * gram) if len(blocks) > 1 else ""
-        lines.append(
-            f"| {block.descriptor} | {', '.join(block.channels)} | {options} | {dimensions:,} | {1e3 * seconds:.1f} "
-            f"| {scores(gram)} | {others} |"
+    rows = [
+        (
+            block.descriptor,
+            ", ".join(block.channels),
+            ", ".join(f"{name} {value}" for name, value in block.options.items()),
+            f"{dimensions:,}",
+            f"{1e3 * seconds:.1f}",
+            scores(gram),
+            scores(fused - weight * gram) if len(blocks) > 1 else "",
         )
-    arguments.out.write_text("\n".join(lines) + "\n")
-    print(*lines, sep="\n")
+        for (_, block), weight, (gram, dimensions, seconds) in zip(blocks, weights, measured, strict=True)
+    ]
+    publish(
+        "blocks",
+        "Blocks",
+        "choose_blocks.py DATA",
+        f"Leave-one-out accuracy (%) of kernel ridge for {' / '.join(works.labels)} on {len(images):,} training works. "
+        f"All blocks together score {scores(fused)}.",
+        table(("Descriptor", "Channels", "Options", "Dimensions", "CPU ms an image", "Alone", "All but this"), rows),
+    )
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from pathlib import Path
 
+from harness import RESULTS, publish, table
+
 from scmfa.collection.collection import Collection
 from scmfa.report.influence_files import write_influence
 from scmfa.workflow.influence import Influence, analyze_influence
 from scmfa.workflow.tasks import trained_models
 from scmfa.workflow.workspace import Workspace
 
-RESULTS = Path(__file__).parents[1] / "results"
 THRESHOLDS = (0.5, 0.6, 0.8, 0.7)  # The paper's comes last, so that the workspace is left with it.
 
 
@@ -35,31 +36,32 @@ def agreement(pairs: list[tuple[str, str]], styles: dict[str, str]) -> str:
     return f"{sum(same)} of {len(same)} ({sum(same) / max(len(same), 1):.0%})"
 
 
-def describe(graphs: dict[float, Influence], styles: dict[str, str], preset: str) -> list[str]:
-    lines = [
-        f"# Influence on Painting-91, `{preset}` preset",
-        "",
-        "Written by `python benchmarks/influence.py WORKSPACE`.",
-        "",
-        "| Threshold | Edges | Clusters of three or more | Largest | Edges between labelled painters of one style |",
-        "|---|---|---|---|---|",
-    ]
-    for threshold, found in sorted(graphs.items()):
-        sizes = [len(cluster) for cluster in found.clusters]
-        lines.append(
-            f"| {threshold} | {len(found.edges)} | {sum(size >= 3 for size in sizes)} "
-            f"| {max(sizes, default=0)} of {len(found.graph)} | {agreement(list(found.graph.edges), styles)} |"
+def describe(graphs: dict[float, Influence], styles: dict[str, str]) -> list[str]:
+    measures = [
+        (
+            str(threshold),
+            len(found.edges),
+            sum(len(cluster) >= 3 for cluster in found.clusters),
+            f"{max(map(len, found.clusters), default=0)} of {len(found.graph)}",
+            agreement(list(found.graph.edges), styles),
         )
-    lines += [f"| Every pair (chance) | | | | {agreement(list(combinations(styles, 2)), styles)} |", ""]
-
-    found = graphs[THRESHOLDS[-1]]
-    lines += [f"## Painters at {THRESHOLDS[-1]}", "", "| Cluster | Painters | Their style labels |", "|---|---|---|"]
+        for threshold, found in sorted(graphs.items())
+    ]
+    measures.append(("Every pair (chance)", "", "", "", agreement(list(combinations(styles, 2)), styles)))
+    header = "Threshold", "Edges", "Clusters of three or more", "Largest", "Edges of labelled painters within one style"
+    found, clusters = graphs[THRESHOLDS[-1]], []
     for number, names in enumerate(found.clusters, 1):
         labels = Counter(styles.get(name, "none") for name in names).most_common()
-        lines.append(f"| {number} | {', '.join(names)} | {', '.join(f'{style} ({n})' for style, n in labels)} |")
-    lines += ["", "![The graph](influence-graph.png)", "", "## Styles", ""]
-    lines += [f"{number}. {', '.join(names)}" for number, names in enumerate(found.summary()["styles"]["clusters"], 1)]
-    return [*lines, "", "![The styles](influence-styles.png)", ""]
+        clusters.append((number, ", ".join(names), ", ".join(f"{style} ({n})" for style, n in labels)))
+    return [
+        table(header, measures),
+        f"## Painters at {THRESHOLDS[-1]}",
+        table(("Cluster", "Painters", "Their style labels"), clusters),
+        "![The graph](influence-graph.png)",
+        "## Styles",
+        "\n".join(f"{number}. {', '.join(names)}" for number, names in enumerate(found.styles.clusters, 1)),
+        "![The styles](influence-styles.png)",
+    ]
 
 
 def main() -> None:
@@ -69,12 +71,10 @@ def main() -> None:
     (model,), collection = trained_models(workspace, ["artist"]), workspace.collection()
     graphs = {threshold: analyze_influence(workspace, collection, threshold=threshold) for threshold in THRESHOLDS}
     folder = write_influence(workspace, graphs[THRESHOLDS[-1]])
-    RESULTS.mkdir(exist_ok=True)
     for plot in ("graph.png", "styles.png"):
         shutil.copy(folder / plot, RESULTS / f"influence-{plot}")
-    text = "\n".join(describe(graphs, painters_styles(collection), model.config.name))
-    (RESULTS / "influence.md").write_text(text, encoding="utf-8")
-    print(text)
+    title = f"Influence on Painting-91, `{model.config.name}` preset"
+    publish("influence", title, "influence.py WORKSPACE", *describe(graphs, painters_styles(collection)))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ It needs the extra `reference`. Each figure is the best of several runs, taken i
 """
 
 import argparse
-import platform
 import time
 import warnings
 from collections.abc import Callable
@@ -18,6 +17,7 @@ import cyvlfeat.gmm
 import cyvlfeat.sift
 import numpy as np
 import skimage.feature
+from harness import publish, table
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
@@ -47,13 +47,11 @@ def race(jobs: dict[str, Job], rounds: int) -> dict[str, float]:
     return best
 
 
-def row(stage: str, seconds: dict[str, float], agreement: str = "") -> str:
+def row(stage: str, seconds: dict[str, float], agreement: str = "") -> tuple:
     peers = {name: value for name, value in seconds.items() if name != "ours"}
     listed = ", ".join(f"{name} {1e3 * value:,.1f}" for name, value in peers.items())
     ratio = min(peers.values()) / seconds["ours"]
-    line = f"| {stage} | {1e3 * seconds['ours']:,.2f} | {listed} | **{ratio:.1f}x** | {agreement} |"
-    print(line, flush=True)
-    return line
+    return stage, f"{1e3 * seconds['ours']:,.2f}", listed, f"**{ratio:.1f}x**", agreement
 
 
 def cosines(ours: list[np.ndarray], theirs: list[np.ndarray]) -> str:
@@ -95,7 +93,7 @@ def mixture_of(state: dict[str, np.ndarray]) -> Mixture:
     return Mixture(*(state[name] for name in Mixture._fields))
 
 
-def stage_rows(pictures: list[Picture], fitted: list[tuple[Block, dict]], rounds: int) -> tuple[list[str], float]:
+def stage_rows(pictures: list[Picture], fitted: list[tuple[Block, dict]], rounds: int) -> tuple[list[tuple], float]:
     """The table's rows for pictures of one size, and the descriptors that `fisher_vector` encodes in a second."""
     channels = [picture.channel("ycbcr.y") for picture in pictures]
 
@@ -111,7 +109,7 @@ def stage_rows(pictures: list[Picture], fitted: list[tuple[Block, dict]], rounds
         rows.append(row(f"{title}, {max(channels[0].shape):,} px", seconds, agreement))
         return seconds
 
-    rows: list[str] = []
+    rows: list[tuple] = []
     sifts = {"ours": lambda channel: dense_sift(channel, step=STEP, bin_size=BIN_SIZE)[1], "VLFeat": vlfeat_sift}
     daisies = {"ours": lambda channel: daisy(channel, step=STEP, radius=RADIUS)[1], "scikit-image": skimage_daisy}
     stage("Dense SIFT", sifts, channels, "VLFeat")
@@ -135,7 +133,7 @@ def stage_rows(pictures: list[Picture], fitted: list[tuple[Block, dict]], rounds
     return rows, np.mean([len(each[0]) for each in points]) / seconds["ours"]
 
 
-def mixture_row(points: np.ndarray) -> str:
+def mixture_row(points: np.ndarray) -> tuple:
     """Each library runs from its own start to its own stop, at most 30 rounds, and is scored on held-out points."""
     training, held_out = points[:TRAINING_POINTS], points[TRAINING_POINTS:]
     models = {}
@@ -166,7 +164,6 @@ def product_rate() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("images", type=Path, help="a folder of 60 or more paintings")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results" / "speed-kernels.md")
     arguments = parser.parse_args()
     paths = find_images([arguments.images])
     paths = [paths[i] for i in np.random.default_rng(0).permutation(len(paths))[:108]]
@@ -179,24 +176,17 @@ def main() -> None:
     points = np.concatenate([FISHER.project(fitted[0][1], blocks[0].view(picture)) for picture in training])
     mixture = mixture_row(np.random.default_rng(0).permutation(points)[: 2 * TRAINING_POINTS])
     dense, machine = rate * 8 * COMPONENTS * FISHER.dimensions, product_rate()
-    lines = [
-        "# Kernel speed",
-        "",
-        f"Written by `benchmarks/kernels.py` on one thread of an {platform.machine()} processor. Times are for one",
-        f"luma channel, at step {STEP}, with {COMPONENTS} components in {FISHER.dimensions} dimensions.",
-        "",
-        "| Stage | Ours (ms) | Peers (ms) | Against the fastest | Agreement |",
-        "|---|---|---|---|---|",
-        *small,
-        *large,
-        mixture,
-        "",
-        f"A float32 matrix product runs at {machine / 1e9:.0f} GFLOP/s here. As two dense products, scoring and",
-        f"summing take 8 K d operations a descriptor. By that count `fisher_vector` runs at {dense / 1e9:.0f} GFLOP/s,",
-        f"{dense / machine:.0%} of that rate; it can pass 100% because it skips components that get no posterior.",
-    ]
-    arguments.out.write_text("\n".join(lines) + "\n")
-    print(*lines[-3:], sep="\n")
+    publish(
+        "speed-kernels",
+        "Kernel speed",
+        "kernels.py IMAGE_FOLDER",
+        f"Every library runs on one thread. Times are for one luma channel, at step {STEP}, with {COMPONENTS} "
+        f"components in {FISHER.dimensions} dimensions. The one-channel job leaves out PCA on both sides.",
+        table(("Stage", "Ours (ms)", "Peers (ms)", "Against the fastest", "Agreement"), [*small, *large, mixture]),
+        f"A float32 matrix product runs at {machine / 1e9:.0f} GFLOP/s here. As two dense products, scoring and "
+        f"summing take 8 K d operations a descriptor. By that count `fisher_vector` runs at {dense / 1e9:.0f} GFLOP/s, "
+        f"{dense / machine:.0%} of that rate. It can pass 100% because it skips components that get no posterior.",
+    )
 
 
 if __name__ == "__main__":

@@ -11,11 +11,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from harness import publish, table
+
 from scmfa.workflow.config import Config
 from scmfa.workflow.retrieval_scores import evaluate_retrieval
 from scmfa.workflow.workspace import Workspace
 
-RESULTS = Path(__file__).parents[1] / "results"
 TASKS = ["style", "genre"]
 CRITERIA = (*TASKS, "both", "either")
 PAPER_AT_1 = {
@@ -44,12 +45,6 @@ CAVEAT = (
 )
 
 
-def table(header: list[str], rows: list[list[Any]]) -> list[str]:
-    cells = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in [header, *rows]]
-    lines = ["| " + " | ".join(row) + " |" for row in cells]
-    return [lines[0], "|---" * len(header) + "|", *lines[1:], ""]
-
-
 def paper_tables(workspace: Workspace, movements: Path, config: Config) -> list[str]:
     collection = workspace.collection(movements)
 
@@ -67,15 +62,13 @@ def paper_tables(workspace: Workspace, movements: Path, config: Config) -> list[
     variants = [[name, *at(1, scores(**changes))] for name, changes in VARIANTS.items()]
     variants += [[f"Colour weight {weight}", *at(1, scores(weight))] for weight in (0.2, 1.0)]
     return [
-        "# The recommender paper's tables\n",
-        "Written by `python benchmarks/retrieval.py --movements TABLE`.\n",
-        CAVEAT + "\n",
-        "## Table 2: precision at 1 by the number of words, with no colour\n",
-        *table(["Words", *both], [[words, *at(1, found), *PAPER_AT_1[words]] for words, found in by_words.items()]),
-        "## Table 3: precision at 4, with 1,000 words\n",
-        *table(both, [[*at(4, by_words[1000]), *PAPER_AT_4]]),
-        "## Other settings: precision at 1, with 1,000 words\n",
-        *table(["Setting", *ours], variants),
+        CAVEAT,
+        "## Table 2: precision at 1 by the number of words, with no colour",
+        table(["Words", *both], [[words, *at(1, found), *PAPER_AT_1[words]] for words, found in by_words.items()]),
+        "## Table 3: precision at 4, with 1,000 words",
+        table(both, [[*at(4, by_words[1000]), *PAPER_AT_4]]),
+        "## Other settings: precision at 1, with 1,000 words",
+        table(["Setting", *ours], variants),
     ]
 
 
@@ -96,21 +89,21 @@ def main() -> None:
     parser.add_argument("--painting91", type=Path)
     parser.add_argument("--painting91-workspace", type=Path, help="one whose artist model and cache can be reused")
     parser.add_argument("--preset", default="default")
-    parser.add_argument("--out", type=Path, default=RESULTS)
     arguments = parser.parse_args()
     if not (arguments.movements or arguments.flowers or arguments.painting91):
         parser.error("give at least one collection")
     config, rows = Config.preset(arguments.preset), []
-    arguments.out.mkdir(parents=True, exist_ok=True)
 
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.movements:
             workspace = Workspace(Path(scratch, "movements"))
-            for by in ("embedding", "keypoints"):
-                rows += precisions(workspace, "movements", arguments.movements, TASKS, by, config)
+            rows += precisions(workspace, "movements", arguments.movements, TASKS, "embedding", config)
             if arguments.preset == "default":
-                lines = paper_tables(workspace, arguments.movements, config)
-                (arguments.out / "recommender-tables.md").write_text("\n".join(lines), encoding="utf-8")
+                rows += precisions(workspace, "movements", arguments.movements, TASKS, "keypoints", config)
+                tables = paper_tables(workspace, arguments.movements, config)
+                publish(
+                    "recommender-tables", "The recommender paper's tables", "retrieval.py --movements TABLE", *tables
+                )
         if arguments.flowers:
             rows += precisions(
                 Workspace(Path(scratch, "flowers")), "flowers", arguments.flowers, None, "layout", config
@@ -119,15 +112,13 @@ def main() -> None:
             workspace = Workspace(arguments.painting91_workspace or Path(scratch, "painting91"))
             rows += precisions(workspace, "Painting-91", arguments.painting91, ["artist"], "embedding", config)
 
-    header = ["Collection", "By", "Among", "Same", "Precision at 1", "at 4", "at 5", "Mean average", "Queries"]
-    lines = [
-        f"# Retrieval, `{arguments.preset}` preset\n",
-        f"Written by `python benchmarks/retrieval.py --preset {arguments.preset}` with each collection's path.\n",
-        "The queries are the test works, or every work where there is no split. Keypoints are scored with no colour.\n",
-        *table(header, rows),
-    ]
-    (arguments.out / f"retrieval-{arguments.preset}.md").write_text("\n".join(lines), encoding="utf-8")
-    print("\n".join(lines))
+    publish(
+        f"retrieval-{arguments.preset}",
+        f"Retrieval, `{arguments.preset}` preset",
+        f"retrieval.py --preset {arguments.preset} ...",
+        "The queries are the test works, or every work where there is no split. Keypoints are scored with no colour.",
+        table(["Collection", "By", "Among", "Same", "Precision at 1", "at 4", "at 5", "Mean average", "Queries"], rows),
+    )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python benchmarks/search.py FOLDER [--jobs 2]
 
-FOLDER holds a few hundred pictures, such as the flowers. Writes results/search.md.
+FOLDER holds a few hundred pictures, such as the flowers. Writes results/speed-search.md.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from harness import publish, table
 from PIL import Image
 from scipy.sparse import csr_array
 from skimage.color import rgb2lab
@@ -32,7 +33,6 @@ from scmfa.workflow.config import Config
 from scmfa.workflow.image_index import Query
 from scmfa.workflow.workspace import Workspace
 
-RESULTS = Path(__file__).parents[1] / "results"
 WORKS, QUERIES, REPEATS = 100_000, 50, 2
 
 
@@ -64,17 +64,17 @@ def peer_index(paths: list[str], config: Config, jobs: int, **kmeans: Any) -> No
     TfidfTransformer().fit_transform(csr_array((np.ones(len(words)), (owners, words))).sqrt()).tocsc()
 
 
-def enlarged(index: ImageIndex, table: object) -> ImageIndex:
-    """An index of WORKS works with this table, and the index's own catalogue over and over."""
+def enlarged(index: ImageIndex, rows: object) -> ImageIndex:
+    """An index of WORKS works with these rows, and the index's own catalogue over and over."""
     catalogue = index.catalogue.subset(np.arange(WORKS) % len(index))
     prints = np.random.default_rng(0).permuted(catalogue.fingerprints, axis=0)
-    return ImageIndex.of(index.method, replace(catalogue, fingerprints=prints, groups=np.arange(WORKS)), table, {})
+    return ImageIndex.of(index.method, replace(catalogue, fingerprints=prints, groups=np.arange(WORKS)), rows, {})
 
 
-def milliseconds(index: ImageIndex, queries: list[Query]) -> str:
+def milliseconds(index: ImageIndex, queries: list[Query]) -> list[str]:
     with threadpool_limits(1):
         times = [[seconds(lambda: ask(query)) for query in queries] for ask in (index.search, index.recommend)]  # noqa: B023
-    return " | ".join(f"{1000 * np.median(each):.1f} ms" for each in times)
+    return [f"{1000 * np.median(each):.1f} ms" for each in times]
 
 
 def embeddings(count: int, classes: int, rng: np.random.Generator) -> np.ndarray:
@@ -85,7 +85,7 @@ def embeddings(count: int, classes: int, rng: np.random.Generator) -> np.ndarray
     return joined([learned], appearance)
 
 
-def search_rows(built: dict[str, ImageIndex]) -> list[str]:
+def search_rows(built: dict[str, ImageIndex]) -> list[tuple]:
     rows, rng = [], np.random.default_rng(0)
     small = built["embedding"]
     for name, vectors in (
@@ -99,14 +99,12 @@ def search_rows(built: dict[str, ImageIndex]) -> list[str]:
         index.catalogue = replace(index.catalogue, ids=np.arange(WORKS))
         found = [[match.id for match in index.search(query)] for query in queries]
         recall = np.mean([np.isin(truth, own) for truth, own in zip(truths, found, strict=True)])
-        rows.append(
-            f"| `embedding`, {vectors.shape[1]} numbers, {name} | {milliseconds(index, queries)} | {recall:.3f} |"
-        )
+        rows.append((f"`embedding`, {vectors.shape[1]} numbers, {name}", *milliseconds(index, queries), recall))
     for by in ("keypoints", "layout"):
         small = built[by]
         index = enlarged(small, small.method.table(small.table.rows()[np.arange(WORKS) % len(small)]))
         queries = [small.query(path) for path in small.catalogue.paths[:: max(1, len(small) // QUERIES)]]
-        rows.append(f"| `{by}` | {milliseconds(index, queries)} | exact |")
+        rows.append((f"`{by}`", *milliseconds(index, queries), "exact"))
     return rows
 
 
@@ -114,7 +112,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--out", type=Path, default=RESULTS)
     arguments = parser.parse_args()
     config, jobs = Config.preset(), arguments.jobs
 
@@ -127,23 +124,22 @@ def main() -> None:
     ours = min(seconds(lambda: build("layout")) for _ in range(REPEATS))
     plain = seconds(lambda: peer_index(paths, config, jobs))
     tuned = min(seconds(lambda: peer_index(paths, config, jobs, init="random", max_iter=10)) for _ in range(REPEATS))
-    lines = [
-        "# Search speed\n",
-        "Written by `python benchmarks/search.py FOLDER`.\n",
-        f"## Building the layout index of {len(paths):,} pictures, from files, on {jobs} threads\n",
-        "| With | Time | Against scmfa |\n|---|---|---|",
-        f"| scmfa, from an empty cache | {ours:.2f} s | |",
-        f"| scikit-image and scikit-learn, `KMeans` at its defaults | {plain:.2f} s | {plain / ours:.1f}x |",
-        f"| The same, with scmfa's random start and 10 iterations | {tuned:.2f} s | {tuned / ours:.1f}x |\n",
-        f"## Searching {WORKS:,} works for an encoded query, on one thread\n",
-        "The embeddings are synthetic, and the histograms are those of the pictures, repeated. `recommend` is `search` "
-        "after a comparison of the query's fingerprint with every work's, to leave out its copies.\n",
-        "| By | `search` | `recommend` | Recall at 10 |\n|---|---|---|---|",
-        *search_rows(built),
+    builds = [
+        ("scmfa, from an empty cache", f"{ours:.2f} s", ""),
+        ("scikit-image and scikit-learn, `KMeans` at its defaults", f"{plain:.2f} s", f"{plain / ours:.1f}x"),
+        ("The same, with scmfa's random start and 10 iterations", f"{tuned:.2f} s", f"{tuned / ours:.1f}x"),
     ]
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    (arguments.out / "search.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    print("\n".join(lines))
+    publish(
+        "speed-search",
+        "Search speed",
+        "search.py FOLDER",
+        f"## Building the layout index of {len(paths):,} pictures, from files, on {jobs} threads",
+        table(("With", "Time", "Against scmfa"), builds),
+        f"## Searching {WORKS:,} works for an encoded query, on one thread",
+        "The embeddings are synthetic, and the histograms are those of the pictures, repeated. `recommend` is `search` "
+        "after a comparison of the query's fingerprint with every work's, to leave out its copies.",
+        table(("By", "`search`", "`recommend`", "Recall at 10"), search_rows(built)),
+    )
 
 
 if __name__ == "__main__":

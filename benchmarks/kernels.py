@@ -165,7 +165,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("images", type=Path, help="a folder of 60 or more paintings")
     arguments = parser.parse_args()
-    paths = find_images([arguments.images])
+    paths, _ = find_images([arguments.images])
     paths = [paths[i] for i in np.random.default_rng(0).permutation(len(paths))[:108]]
     timed, training = paths[:8], [Picture(decode(path, 300)) for path in paths[8:]]
     blocks = [Block(name, ("ycbcr.y",), options={"root": True}) for name in ("sift", "weber_sift", "daisy")]

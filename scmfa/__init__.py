@@ -22,6 +22,8 @@ _HOMES = {
     "evaluate": "workflow.evaluate",
     "audit": "workflow.audit",
     "analyze_influence": "workflow.influence",
+    "evaluate_retrieval": "workflow.retrieval_scores",
+    "write_influence": "report.influence_files",
     "write_report": "report.site",
     "register_descriptor": "features.registry",
     "UserError": "errors",

@@ -45,9 +45,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A bad file is reported as skipped, and a glyph that the plots' font lacks shows as a box.
+    # A bad file is reported as skipped, so Pillow need not warn of it too.
     warnings.filterwarnings("ignore", module="PIL")
-    warnings.filterwarnings("ignore", message="Glyph .* missing")
     log = logging.getLogger("scmfa")
     log.setLevel(logging.INFO)
     log.handlers = [LogToStderr()]

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,8 @@ from scmfa.collection.folders import read_folders
 from scmfa.collection.listing import Listing, Skipped
 from scmfa.collection.painting91 import find_painting91, read_painting91
 from scmfa.collection.table import read_table
-from scmfa.collection.text import UNLABELLED, label_key, printable
+from scmfa.collection.text import UNLABELLED, printable
 from scmfa.errors import UserError
-
-__all__ = ["UNLABELLED", "Collection", "Skipped", "label_key"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +30,7 @@ class Collection:
         split: "train", "test" or None for each image, if the collection has a split.
         same_work: equal for views of one work, if the table has that column.
         skipped: the files that are left out.
+        options: the keywords with which `load` reads it again.
     """
 
     path: Path
@@ -41,6 +41,7 @@ class Collection:
     split: list[str | None] | None = None
     same_work: list[str | None] | None = None
     skipped: list[Skipped] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -75,9 +76,24 @@ class Collection:
         else:
             listing = read_folders(source, unlabelled, exclude)
             kind = "folders" if listing.labels else "plain"
+        folder = images and str(_existing(images))
+        options = {
+            "images": folder,
+            "file_column": file_column,
+            "artist_column": artist_column,
+            "unlabelled": unlabelled,
+        }
         names = _names(listing)
         return cls(
-            source, kind, listing.paths, names, listing.labels, listing.split, listing.same_work, listing.skipped
+            source,
+            kind,
+            listing.paths,
+            names,
+            listing.labels,
+            listing.split,
+            listing.same_work,
+            listing.skipped,
+            options,
         )
 
     def subset(self, indices: Iterable[int]) -> "Collection":
@@ -119,7 +135,8 @@ def _names(listing: Listing) -> list[str]:
     """Paths from the root or, if a table reaches outside it, from the deepest folder that holds every image."""
     root = listing.root.parts
     if any(path.parts[: len(root)] != root for path in listing.paths):
-        root = Path(os.path.commonpath([path.parent for path in listing.paths])).parts
+        levels = zip(*(path.parent.parts for path in listing.paths), strict=False)
+        root = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
     names, uses = [], Counter[str]()
     for path in listing.paths:
         name = printable("/".join(path.parts[len(root) :]))

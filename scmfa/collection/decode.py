@@ -57,6 +57,12 @@ def decode(path: str | os.PathLike[str], size: int) -> np.ndarray:
         raise UnreadableImage(printable(os.fspath(path)), _reason(error)) from error
 
 
+def decode_open(image: Image.Image, size: int) -> np.ndarray:
+    """The same for an image that Pillow has open, which stays open."""
+    small, turn = to_srgb(_resample(image, size, None), image.info.get("icc_profile")), _upright(image)
+    return np.array(small if turn is None else small.transpose(turn))
+
+
 def _reason(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)

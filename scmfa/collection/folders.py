@@ -70,20 +70,21 @@ def _no_images(folder: Path, skipped: list[Skipped]) -> UserError:
     )
 
 
-def find_images(paths: Iterable[Path]) -> list[Path]:
-    """Files as given, and each folder replaced by the images under it."""
-    found = []
+def find_images(paths: Iterable[Path]) -> tuple[list[Path], list[str]]:
+    """Files as given, and each folder replaced by the images under it. Also a line for each file left out."""
+    found, left_out = [], []
     for path in map(Path, paths):
         if path.is_dir():
             images, skipped = walk(path)
             if not images:
                 raise _no_images(path, skipped)
             found += images
+            left_out += [f"{path / skip.file}: {skip.reason}" for skip in skipped]
         elif path.exists():
             found.append(path)
         else:
             raise UserError(f"{printable(str(path))} does not exist. Give an image or a folder of images.")
-    return found
+    return found, left_out
 
 
 def read_folders(root: Path, unlabelled: Iterable[str], exclude: Iterable[Path]) -> Listing:

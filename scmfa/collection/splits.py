@@ -5,6 +5,13 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 
+def number_labels(labels: Sequence[str | None]) -> tuple[list[str], np.ndarray]:
+    """The sorted names, and each work's place among them (n,), or -1."""
+    names = sorted({label for label in labels if label is not None})
+    places: dict[str | None, int] = {name: place for place, name in enumerate(names)}
+    return names, np.array([places.get(label, -1) for label in labels], np.int64)
+
+
 def join(roots: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Unite the groups of each pair (first[i], second[i]).
 

@@ -14,7 +14,7 @@ _OPAQUE_MODES = ("RGB", "L", "CMYK", "LAB")
 
 def band_converter(image: Any) -> Callable[[Image.Image], Image.Image]:
     """A function from any crop of a freshly opened image to opaque 8-bit RGB, L, CMYK or LAB, as seen on white."""
-    if image.format == "PNG" and "transparency" in image.info:
+    if image.format == "PNG" and "transparency" in image.info and image.tile:
         _match_colour_key(image.info, image.tile[0].args)
     if image.mode == "F" or image.mode.startswith("I"):
         tags = getattr(image, "tag_v2", {})

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from scmfa.collection.decode import decode
+from scmfa.collection.decode import decode, decode_open
 from scmfa.errors import UserError
 from scmfa.features.picture import Picture
 
@@ -23,7 +23,9 @@ def as_picture(image: ImageLike, size: int) -> Picture:
     """
     if isinstance(image, str | os.PathLike):
         return Picture(decode(image, size))
-    pixels = np.asarray(image.convert("RGB") if isinstance(image, Image.Image) else image)
+    if isinstance(image, Image.Image):
+        return Picture(decode_open(image, size))
+    pixels = np.asarray(image)
     if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size or pixels.dtype.kind not in "ufb":
         raise UserError(
             f"an image is a path or an array of shape (h, w) or (h, w, 3), of unsigned integers or floats, "
@@ -34,8 +36,7 @@ def as_picture(image: ImageLike, size: int) -> Picture:
         if not (shares.min() >= -1e-3 and shares.max() <= 1 + 1e-3):
             raise UserError(f"a float image lies in [0, 1], not in [{shares.min():g}, {shares.max():g}]: rescale it")
         pixels = np.rint(shares * 255.0).astype(np.uint8)
-    width, height = (max(round(length * size / max(pixels.shape[:2])), 1) for length in pixels.shape[1::-1])
-    return Picture(np.array(Image.fromarray(pixels).convert("RGB").resize((width, height), Image.Resampling.LANCZOS)))
+    return Picture(decode_open(Image.fromarray(pixels), size))
 
 
 def listed_images(images: Iterable[ImageLike]) -> list[ImageLike]:

@@ -80,6 +80,7 @@ class ReferenceFisher(Fisher):
         return Mixture(weights, means, variances)
 
     def encoder_for(self, state: State) -> Callable[[Sequence[View]], np.ndarray]:
+        check_installed()
         from cyvlfeat.fisher import fisher
 
         weights, means, variances = (np.array(state[name]) for name in Mixture._fields)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from scmfa.collection.splits import number_labels
 from scmfa.influence.correlation import ClassMeans
 
 _YEAR = re.compile(r"(?<!\d)\d{3,4}(?!\d)")
@@ -94,13 +95,6 @@ def clusters_of(graph: nx.Graph) -> list[list[str]]:
     """The connected groups of two or more, the largest first."""
     groups = (sorted(group) for group in nx.connected_components(graph.to_undirected(as_view=True)))
     return sorted((group for group in groups if len(group) > 1), key=lambda group: (-len(group), group))
-
-
-def number_labels(labels: Sequence[str | None]) -> tuple[list[str], np.ndarray]:
-    """The sorted names, and each work's place among them (n,), or -1."""
-    names = sorted({label for label in labels if label is not None})
-    places: dict[str | None, int] = {name: place for place, name in enumerate(names)}
-    return names, np.array([places.get(label, -1) for label in labels], np.int64)
 
 
 def _median_years(dates: Sequence[str | None], codes: np.ndarray, count: int) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The picture that `predict --explain` writes: the work, the regions that support its label, and its nearest works."""
 
 import textwrap
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,11 @@ from matplotlib.figure import Figure
 from scmfa.collection.decode import decode
 from scmfa.collection.text import printable
 from scmfa.errors import UserError
+from scmfa.report.plots import quiet_glyphs
 from scmfa.workflow import store
 from scmfa.workflow.explain import support
 from scmfa.workflow.model import Model
+from scmfa.workflow.works import file_digest
 from scmfa.workflow.workspace import Workspace
 
 _SHOWN_SIZE = 600
@@ -31,7 +32,10 @@ def write_explanations(
         model, image = by_task[result["task"]], Path(result["file"])
         heat = support(model, decode(image, model.space.features.size), result["label"], workspace.runner)
         name = f"{store.file_stem(image.stem)[:40]}-{store.file_stem(model.task)}-{store.key_of(str(image))[:6]}.png"
-        _figure(decode(image, _SHOWN_SIZE), heat, result, known).savefig(folder / name, dpi=110)
+        digests = dict(zip(model.about["names"], model.about["digests"], strict=True))
+        nearest = [_known_picture(known.get(near["file"]), digests[near["file"]]) for near in result["nearest"]]
+        with quiet_glyphs():
+            _figure(decode(image, _SHOWN_SIZE), heat, result, nearest).savefig(folder / name, dpi=110)
         explained.append(result | {"explanation": str(folder / name), "support": heat.tolist()})
     return explained
 
@@ -45,7 +49,12 @@ def _known_files(workspace: Workspace) -> dict[str, Path]:
     return dict(zip(collection.names, collection.paths, strict=True))
 
 
-def _figure(pixels: np.ndarray, heat: np.ndarray, result: dict[str, Any], known: dict[str, Path]) -> Figure:
+def _known_picture(path: Path | None, digest: str) -> np.ndarray | None:
+    """A training work, unless its name now leads to no file or to another picture."""
+    return decode(path, _SHOWN_SIZE // 2) if path and path.is_file() and file_digest(path) == digest else None
+
+
+def _figure(pixels: np.ndarray, heat: np.ndarray, result: dict[str, Any], nearest: list[np.ndarray | None]) -> Figure:
     figure = Figure(figsize=(11, 7.6), layout="constrained")
     top, bottom = figure.subfigures(2, 1, height_ratios=(2, 1), squeeze=False).flat
     note = ", with this training work held out" if result["held_out"] else _DOUBTS.get(result["verdict"], "")
@@ -59,9 +68,10 @@ def _figure(pixels: np.ndarray, heat: np.ndarray, result: dict[str, Any], known:
     regions.imshow(heat, cmap="RdBu_r", vmin=-reach, vmax=reach, alpha=0.6, extent=extent, interpolation="bicubic")
     regions.set_title("Red regions support this label, and blue ones speak against it", size=10)
     bottom.suptitle("The nearest known works", size=11)
-    for axes, near in zip(bottom.subplots(1, len(result["nearest"]), squeeze=False)[0], result["nearest"], strict=True):
-        with suppress(KeyError, UserError):
-            axes.imshow(decode(known[near["file"]], _SHOWN_SIZE // 2))
+    places = bottom.subplots(1, max(len(nearest), 1), squeeze=False)[0]
+    for axes, near, picture in zip(places, result["nearest"], nearest, strict=False):
+        if picture is not None:
+            axes.imshow(picture)
         axes.set_title(f"{_text(near['label'], 28)}\n{_text(Path(near['file']).name, 28)}", size=8, parse_math=False)
     for axes in figure.get_axes():
         axes.set_axis_off()

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from scmfa.collection.collection import Collection
-from scmfa.influence.graph import Resemblance, number_labels
+from scmfa.collection.splits import number_labels
+from scmfa.influence.graph import Resemblance
 from scmfa.influence.similar import similar_works
 from scmfa.influence.styles import style_plane
 from scmfa.report.folder import replacing
@@ -22,7 +23,7 @@ from scmfa.workflow.evaluate import Evaluation, stored_evaluation
 from scmfa.workflow.influence import CLUSTERS, THRESHOLD, Survey
 from scmfa.workflow.model import Model
 from scmfa.workflow.tasks import USUAL_TASKS
-from scmfa.workflow.works import Works, scan
+from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
 
 _SIMILAR = 8
@@ -50,14 +51,15 @@ def write_report(workspace: Workspace, collection: Collection) -> Report:
         survey = Survey.take(workspace, collection)
         works = survey.works
         palettes, wall = write_pictures(folder, works.sources, survey.appearance, workspace.runner)
-        evaluations = (stored_evaluation(workspace, column) for column in collection.labels)
+        stored = ((model, stored_evaluation(workspace, model.task)) for model in survey.models)
+        evaluations = [each for model, each in stored if each and each.model == model.id]
         data = {
             "title": titles.get(collection.kind, collection.path.name),
             "files": _files(works.collection),
             "columns": _columns(survey),
             "palettes": palettes,
             "wall": wall,
-            "evaluations": [shown for stored in evaluations if stored and (shown := _evaluation(stored, works))],
+            "evaluations": [shown for each in evaluations if (shown := _evaluation(each, works))],
             **_answers_and_audit(workspace, survey),
         }
         with workspace.runner.blas(1):
@@ -95,10 +97,7 @@ def _answers_and_audit(workspace: Workspace, survey: Survey) -> dict[str, Any]:
     number = {name: work for work, name in enumerate(survey.works.collection.names)}
     answers, doubts = [], []
     for model in survey.models:
-        works, size = survey.works, model.space.features.size
-        if size != works.sources[0].size:
-            works = scan(workspace, works.collection, size)
-        rows = np.arange(len(works))
+        works, rows = survey.works, np.arange(len(survey.works))
         found = model.answers(workspace, works, rows)
         answers.append(_answers(model, found.probabilities, found.held_out))
         doubts += doubtful(works, model, rows, found.probabilities)

@@ -29,14 +29,14 @@ class Audit:
 def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None = None) -> Audit:
     with workspace.writing():
         models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
-        sizes = [model.space.features.size for model in models] or [Config.preset().size]
-        scanned = {size: scan(workspace, collection, size) for size in dict.fromkeys(sizes)}
-        doubts = []
+        works, doubts = (
+            scan(workspace, collection, models[0].space.features.size if models else Config.preset().size),
+            [],
+        )
         for model in models:
-            works = scanned[model.space.features.size]
             rows = works.labelled(model.task, np.arange(len(works)))
             doubts += doubtful(works, model, rows, model.answers(workspace, works, rows).probabilities)
-        works = scanned[sizes[0]]
+        workspace.use(collection)
         return Audit(duplicates(works), doubts, [model.task for model in models], works.skipped())
 
 
@@ -49,21 +49,21 @@ def duplicates(works: Works) -> list[list[str]]:
 
 def doubtful(works: Works, model: Model, rows: np.ndarray, probabilities: np.ndarray) -> list[dict[str, Any]]:
     """The doubted works among `rows`, whose held-out `probabilities` are given, the most doubted first."""
-    numbers = {label: number for number, label in enumerate(model.classes)}
     # With one training work, a class is absent from that work's held-out answer, which says nothing against it.
-    examples = np.bincount(model.known["labels"], minlength=len(numbers))
+    examples = np.bincount(np.unique([model.known["labels"], model.known["groups"]], axis=1)[0])
     found = []
     for row, chances, plausible in zip(rows, probabilities, model.head.plausible(probabilities), strict=True):
         label, best = works.collection.labels[model.task][row], chances.argmax()
-        if label not in numbers or plausible[numbers[label]] or examples[numbers[label]] < 2:
+        own = model.class_number(str(label))
+        if own is None or plausible[own] or examples[own] < 2:
             continue
-        if chances[best] >= max(SUGGESTION_PROBABILITY, SUGGESTION_ODDS * chances[numbers[label]]):
+        if chances[best] >= max(SUGGESTION_PROBABILITY, SUGGESTION_ODDS * chances[own]):
             found.append(
                 {
                     "file": works.collection.names[row],
                     "task": model.task,
                     "label": label,
-                    "label_probability": float(chances[numbers[label]]),
+                    "label_probability": float(chances[own]),
                     "suggested": model.classes[best],
                     "probability": float(chances[best]),
                 }

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from scmfa.collection.copies import copies_of
+from scmfa.collection.splits import number_labels
 from scmfa.collection.text import label_key
 from scmfa.errors import UserError
 from scmfa.workflow.store import Arrays
@@ -112,9 +113,7 @@ class Catalogue:
 
 def coded(labels: Mapping[str, Sequence[str | None]], count: int) -> tuple[dict[str, list[str]], np.ndarray]:
     """Label columns of `count` works as a catalogue's `classes` and `codes`."""
-    classes = {column: sorted({cell for cell in cells if cell is not None}) for column, cells in labels.items()}
-    codes = np.empty((count, len(labels)), np.int32)
+    classes, codes = {}, np.empty((count, len(labels)), np.int32)
     for place, (column, cells) in enumerate(labels.items()):
-        numbers: dict[str | None, int] = {name: code for code, name in enumerate(classes[column])}
-        codes[:, place] = [numbers.get(cell, -1) for cell in cells]
+        classes[column], codes[:, place] = number_labels(cells)
     return classes, codes

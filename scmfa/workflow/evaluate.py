@@ -4,7 +4,7 @@ import json
 import logging
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from scmfa.workflow.model import Model
 from scmfa.workflow.scores import rate, score
 from scmfa.workflow.space import Space
 from scmfa.workflow.tasks import choose_tasks
-from scmfa.workflow.train import classes_of, fit_model, keep, lesson
+from scmfa.workflow.train import classes_of, fit_model, is_from, keep, lesson
 from scmfa.workflow.works import Works, scan
 from scmfa.workflow.workspace import Workspace
 
@@ -33,6 +33,7 @@ class Evaluation:
     """One task's scores, and each scored work's name, digest, true class and predicted class."""
 
     task: str
+    model: str  # the id of the task's model at the time
     scores: dict[str, Any]
     classes: list[str]
     names: list[str]
@@ -75,75 +76,78 @@ def evaluate(
         collection, chosen = choose_tasks(workspace, collection, tasks)
         if split == "by-artist":
             chosen = tasks_besides_artist(collection, chosen, named=bool(tasks))
-        evaluations, scanned = [], {}
-        for task in chosen:
-            path = workspace.model_path(task)
-            model = Model.load(path) if path.is_file() else None
-            preset = config or (model.config if model else Config.preset())
-            if preset.size not in scanned:
-                scanned[preset.size] = scan(workspace, collection, preset.size)
-            works = scanned[preset.size]
-            if model is None:
+        models = {task: Model.load(path) for task in chosen if (path := workspace.model_path(task)).is_file()}
+        configs = [config or (models[task].config if task in models else Config.preset()) for task in chosen]
+        works, evaluations = scan(workspace, collection, configs[0].size), []
+        for task, own in zip(chosen, configs, strict=True):
+            if task not in models:
                 log.info("No %s model is trained yet. Training it.", task)
-                model = keep(workspace, works, fit_model(workspace, works, task, preset))
-            evaluation = _evaluate(workspace, works, model, preset, split)
-            store.write_atomically(evaluation_path(workspace, task), json.dumps(asdict(evaluation)).encode())
-            evaluations.append(evaluation)
+                models[task] = keep(workspace, works, fit_model(workspace, works, task, own))
+            model = models[task]
+            if split in ("given", "painting91"):
+                rows, classes, truth, probabilities, extra = _on_given(workspace, works, model, own)
+            else:
+                rows, classes, truth, probabilities, extra = _on_folds(
+                    workspace, works, model, own, split == "by-artist"
+                )
+            scores = score(probabilities, truth, classes) | extra | {"split": split, "preset": own.name}
+            names, digests = ([column[row] for row in rows] for column in (works.collection.names, works.digests))
+            answers = truth.tolist(), probabilities.argmax(axis=1).tolist()
+            evaluations.append(Evaluation(task, model.id, scores, classes, names, digests, *answers, works.skipped()))
+            store.write_atomically(evaluation_path(workspace, task), json.dumps(asdict(evaluations[-1])).encode())
+        workspace.use(collection)
         return evaluations
 
 
-def _evaluate(workspace: Workspace, works: Works, model: Model, config: Config, split: str) -> Evaluation:
+class _Scored(NamedTuple):
+    rows: np.ndarray
+    classes: list[str]
+    truth: np.ndarray
+    probabilities: np.ndarray
+    extra: dict[str, Any]
+
+
+def _on_given(workspace: Workspace, works: Works, model: Model, config: Config) -> _Scored:
     task, labels = model.task, works.collection.labels[model.task]
-    given = split in ("given", "painting91")
-    rows = works.labelled(task, works.part("test") if given else np.arange(len(works)))
-    if given:
-        classes, probabilities, rows, extra = _on_given(workspace, works, model, config, rows)
-    else:
-        classes, y = classes_of(works, task, rows)
-        extra = {}
-    truth = np.array([classes.index(str(labels[row])) for row in rows]) if given else y
-
-    painters = works.collection.labels.get("artist") if task != "artist" else None
-    if not given or painters:
-        pool = works.labelled(task, np.union1d(works.training, rows))
-        space = Space.fit(workspace, works, config, pool)
-        learner = Learner(workspace, works, space, pool, config.learning, config.seed)
-        if not given:
-            probabilities = _cross_validate(learner, y, by_artist=split == "by-artist")
-        if painters and split != "by-artist":
-            extra |= _on_unseen_painters(learner, task, given)
-
-    scores = score(probabilities, truth, classes) | extra | {"split": split, "preset": config.name}
-    names, digests = ([column[row] for row in rows] for column in (works.collection.names, works.digests))
-    predicted = probabilities.argmax(axis=1).tolist()
-    return Evaluation(task, scores, classes, names, digests, truth.tolist(), predicted, works.skipped())
-
-
-def _on_given(
-    workspace: Workspace, works: Works, model: Model, config: Config, rows: np.ndarray
-) -> tuple[list[str], np.ndarray, np.ndarray, dict[str, Any]]:
-    """The classes, the probabilities of the test rows, those rows, and the scores that only a given split has."""
-    task, labels = model.task, works.collection.labels[model.task]
+    rows = works.labelled(task, works.part("test"))
     if not len(rows):
         raise UserError(f"No test work has a {task} label. Mark some as test, or use --split cv.")
-    has_training_part = len(works.part("test")) < len(works)
-    if has_training_part and (model.about["lesson"] != lesson(works, task) or model.config != config):
+    trained = np.setdiff1d(works.labelled(task, works.training), rows)
+    if not len(trained) and model.config != config:
+        raise UserError(f"The table has no training works to fit {config.name} on. Leave out --preset and --config.")
+    if len(trained) and (model.about["lesson"] != lesson(works, task) or model.config != config):
         log.info("The stored %s model had other works or another config. Scoring a new one, which is not kept.", task)
         model = fit_model(workspace, works, task, config)
     answers = model.answers(workspace, works, rows)
-    classes = model.classes + sorted({str(labels[row]) for row in rows} - set(model.classes))
-    truth = np.array([classes.index(str(labels[row])) for row in rows])
+    written = [str(labels[row]) for row in rows]
+    classes = model.classes + sorted({label for label in written if model.class_number(label) is None})
+    truth = np.array([classes.index(label) if (n := model.class_number(label)) is None else n for label in written])
     unseen_classes = ((0, 0), (0, len(classes) - len(model.classes)))
     plausible = np.pad(model.head.plausible(answers.probabilities), unseen_classes)
     extra: dict[str, Any] = {
         "coverage": float(plausible[np.arange(len(rows)), truth].mean()),
         "plausible_size": float(plausible.sum(axis=1).mean()),
     }
-    trained = works.labelled(task, works.training) if has_training_part else rows[:0]
     doubled = answers.held_out | np.isin(works.groups[rows], works.groups[trained])
     if doubled.any() and not doubled.all():
         extra["without_duplicates"] = rate((answers.probabilities.argmax(axis=1) == truth)[~doubled])
-    return classes, np.pad(answers.probabilities, unseen_classes), rows, extra
+    if _has_painters(works, task) and len(trained):
+        learner = Learner(workspace, works, model.space, np.union1d(trained, rows), config.learning, config.seed)
+        model.space.features.ensure(workspace, works, learner.rows)
+        extra |= _on_unseen_painters(learner, task, given=True)
+    return _Scored(rows, classes, truth, np.pad(answers.probabilities, unseen_classes), extra)
+
+
+def _on_folds(workspace: Workspace, works: Works, model: Model, config: Config, by_artist: bool) -> _Scored:
+    task = model.task
+    if not is_from(model, works):
+        log.info("Cross-validating this collection by itself. To score the stored model on it, mark its works as test.")
+    rows = works.labelled(task, np.arange(len(works)))
+    rows = works.labelled("artist", rows) if by_artist else rows
+    classes, y = classes_of(works, task, rows)
+    learner = Learner(workspace, works, Space.fit(workspace, works, config, rows), rows, config.learning, config.seed)
+    extra = _on_unseen_painters(learner, task, given=False) if _has_painters(works, task) and not by_artist else {}
+    return _Scored(rows, classes, y, _cross_validate(learner, y, by_artist), extra)
 
 
 def _cross_validate(learner: Learner, y: np.ndarray, by_artist: bool) -> np.ndarray:
@@ -170,6 +174,10 @@ def _on_unseen_painters(learner: Learner, task: str, given: bool) -> dict[str, A
     results = zip(parts, learner.cross_predict(parts, y), strict=True)
     correct = [probabilities.argmax(axis=1) == y[test] for (_, test), probabilities in results]
     return {"unseen_painters": rate(np.concatenate(correct))} if correct else {}
+
+
+def _has_painters(works: Works, task: str) -> bool:
+    return task != "artist" and any(works.collection.labels.get("artist", ()))
 
 
 def _folds(learner: Learner, y: np.ndarray, by_artist: bool) -> np.ndarray:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ from scmfa.workflow.workspace import Workspace
 announce_compilation()
 log = logging.getLogger("scmfa")
 SAMPLE_IMAGES = 400  # that an encoder is fitted on
+_HELD_PIXELS = 100_000_000
 _DISK_PAGE = 4096
+_WORTH_SAYING = 5e8
 
 
 @dataclass
@@ -45,26 +48,32 @@ class Features:
         seed: int,
         rows: np.ndarray,
         classes: np.ndarray | None = None,
+        size: int | None = None,
     ) -> "Features":
         """Fit each block on a sample of the training part, and see that `rows` are encoded.
 
-        The fit uses no labels, unless `classes` (n,) are given: they go to the first block alone.
+        The fit uses no labels, unless `classes` (n,) are given: they go to the first block alone. `size` is by
+        default the scan's.
         """
         sampled = works.sample(works.training, SAMPLE_IMAGES)
         sample = [works.sources[row] for row in sampled]
         taught = {} if classes is None else {0: np.unique(classes[sampled], return_inverse=True)[1]}
-        size, digests = sample[0].size, [source.digest for source in sample]
+        size, digests = size or sample[0].size, [source.digest for source in sample]
         shelf = workspace.cache.shelf(f"encoders-{store.key_of(VERSION, size, seed, digests)}")
         names = [store.key_of(asdict(block), taught.get(number)) for number, block in enumerate(blocks)]
         states = [_unpack(shelf.get(name)) if b.sample_size else {} for name, b in zip(names, blocks, strict=True)]
         missing = [number for number, state in enumerate(states) if state is None]
-        _check_disk(workspace, size, blocks, states, {works.digests[row] for row in rows})
-        pictures = list(workspace.runner.map(Source.pixels, sample if missing else [], "Sampling images"))
+        count = len({works.digests[row] for row in rows})
+        _check_disk(workspace, [blocks[number] for number in missing], [count] * len(missing))
+        # Decoding once serves every block, as far as memory allows.
+        held = sample[: _HELD_PIXELS // size**2] if missing else []
+        pictures = list(workspace.runner.map(lambda source: source.pixels(size), held, "Sampling images"))
 
         def fit_block(number: int) -> store.Arrays:
             block = blocks[number]
-            count = -(-block.sample_size // len(pictures))
-            samples = [block.sample(Picture(rgb), count, seed + offset) for offset, rgb in enumerate(pictures)]
+            share = -(-block.sample_size // len(sample))
+            every = chain(pictures, (source.pixels(size) for source in sample[len(held) :]))
+            samples = [block.sample(Picture(rgb), share, seed + offset) for offset, rgb in enumerate(every)]
             owners = taught[number].repeat([len(each) for each in samples]) if number in taught else None
             state = block.fit(np.concatenate(samples), seed, owners)
             shelf.put(names[number], store.pack(state))
@@ -87,7 +96,9 @@ class Features:
 
     @cached_property
     def shelf_names(self) -> list[str]:
-        return [_shelf_name(self.size, block, state) for block, state in zip(self.blocks, self.states, strict=True)]
+        """One for each block, changing with anything that could change its vectors."""
+        pairs = zip(self.blocks, self.states, strict=True)
+        return [f"vectors-{store.key_of(VERSION, self.size, asdict(block), state)}" for block, state in pairs]
 
     def encode(self, pixels: np.ndarray, numbers: Sequence[int] | None = None) -> list[bytes]:
         """The entries of one picture, for every block or for those in `numbers`."""
@@ -110,6 +121,9 @@ class Features:
         sources = {works.digests[row]: works.sources[row] for row in rows}.values()
         lacking = [(source, [n for n, names in enumerate(present) if source.digest not in names]) for source in sources]
         jobs = [job for job in lacking if job[1]]
+        counts = [sum(source.digest not in names for source, _ in jobs) for names in present]
+        if (needed := _check_disk(workspace, self.blocks, counts)) > _WORTH_SAYING:
+            log.info("Encoding %s images, which takes %.1f GB of disk.", f"{len(jobs):,}", needed / 1e9)
         job = partial(_encode_source, self.on(workspace.runner.device))
         for (source, numbers), entries in zip(jobs, workspace.runner.spread(job, jobs, "Encoding"), strict=True):
             for number, entry in zip(numbers, entries, strict=True):
@@ -140,7 +154,7 @@ class Features:
         return step.tobytes() + codes.tobytes()
 
     def _restore(self, shelf: Shelf, number: int, source: Source) -> bytes:
-        (entry,) = self.encode(source.pixels(), [number])
+        (entry,) = self.encode(source.pixels(self.size), [number])
         shelf.put(source.digest, entry)
         return entry
 
@@ -152,29 +166,16 @@ def encode_with_each(features: Sequence[Features], read: Callable[[int], np.ndar
     return [encoded[tuple(each.shelf_names)] for each in features]
 
 
-def _shelf_name(size: int, block: Block, state: store.Arrays) -> str:
-    """It changes with anything that could change the block's vectors."""
-    return f"vectors-{store.key_of(VERSION, size, asdict(block), state)}"
-
-
-def _check_disk(
-    workspace: Workspace, size: int, blocks: Sequence[Block], states: Sequence[store.Arrays | None], digests: set[str]
-) -> None:
-    """Say how much the Fisher vectors, the bulk of the cache, are about to take, and refuse if they cannot fit."""
-    needed = 0
-    for block, state in zip(blocks, states, strict=True):
-        if _is_compact(block):
-            present = workspace.cache.shelf(_shelf_name(size, block, state)).names() if state else set()
-            encoder = Fisher(**block.encoding)
-            needed += len(digests - present) * (2 * encoder.components * encoder.dimensions + _DISK_PAGE)
-    free = shutil.disk_usage(workspace.path).free
-    if needed > free:
+def _check_disk(workspace: Workspace, blocks: Sequence[Block], counts: Sequence[int]) -> int:
+    """The bytes that so many Fisher vectors of each block take, the bulk of a cache. Refuses if they cannot fit."""
+    encoders = [(Fisher(**block.encoding), n) for block, n in zip(blocks, counts, strict=True) if _is_compact(block)]
+    needed = sum(count * (2 * encoder.components * encoder.dimensions + _DISK_PAGE) for encoder, count in encoders)
+    if needed and needed > (free := shutil.disk_usage(workspace.path).free):
         raise UserError(
             f"The features need {needed / 1e9:.2f} GB in {workspace.path}, and {free / 1e9:.2f} GB is free. "
             "Free some space, or put --workspace on a larger disk."
         )
-    if needed > 5e8:
-        log.info("The features need %.1f GB of disk, and %.0f GB is free.", needed / 1e9, free / 1e9)
+    return needed
 
 
 def _is_compact(block: Block) -> bool:
@@ -183,7 +184,7 @@ def _is_compact(block: Block) -> bool:
 
 
 def _encode_source(features: Features, job: tuple[Source, list[int]]) -> list[bytes]:
-    return features.encode(job[0].pixels(), job[1])
+    return features.encode(job[0].pixels(features.size), job[1])
 
 
 def _unpack(content: memoryview | None) -> store.Arrays | None:

@@ -78,7 +78,9 @@ class ImageIndex:
         from scmfa.workflow.indexing import update_index
 
         place = _workspace(workspace)
-        return update_index(place, place.collection(data), by, tasks, config).index
+        return update_index(
+            place, place.collection(data, unlabelled=config.unlabelled if config else None), by, tasks, config
+        ).index
 
     @classmethod
     def open(cls, workspace: Workspace | str | Path | None = None, by: str = "embedding") -> "ImageIndex":

@@ -50,6 +50,10 @@ def update_index(
         header, arrays = _previous(workspace, by)
         before = Catalogue.from_stored(header["catalogue"], store.unnest("catalogue", arrays)) if header else None
         about = header.get("about", {})
+        remembered = [task for task in about.get("named") or [] if task in collection.labels]
+        named = tasks = tasks or [
+            task for task in remembered if by != "embedding" or workspace.model_path(task).exists()
+        ]
         models = trained_models(workspace, tasks) if by == "embedding" else []
         if config:
             models = _of_preset(models, config, named=bool(tasks))
@@ -65,7 +69,6 @@ def update_index(
         models = [model for model in models if tasks or is_from(model, works)]
         if not models and works.sources[0].size != size:
             works = scan(workspace, collection, size)
-        _check_sizes(models)
         tasks = [model.task for model in models] or tasks or []
         recipe = store.key_of(VERSION, tasks, [model.id for model in models] or _settings(config, by))
 
@@ -86,7 +89,8 @@ def update_index(
         old_rows[new] = sum(run.shape[0] for run in runs) + np.arange(len(new))
         runs += method.runs(workspace, works, new) if len(new) else []
         catalogue = _catalogue(works, before)
-        about = {"recipe": recipe, "tasks": tasks, "learned_on": learned_on, "config": config.model_dump(mode="json")}
+        about = {"recipe": recipe, "tasks": tasks, "named": named, "learned_on": learned_on}
+        about["config"] = config.model_dump(mode="json")
         index = ImageIndex.of(method, catalogue, method.table(stacked(runs)[old_rows]), about)
         index.save(path)
         features = method.space.features if isinstance(method, Embedding) else method.features
@@ -143,11 +147,6 @@ def _of_preset(models: list[Model], config: Config, named: bool) -> list[Model]:
     if others:
         log.warning("Leaving out the models that were not trained with %s: %s.", config.name, ", ".join(others))
     return [model for model in models if model.task not in others]
-
-
-def _check_sizes(models: list[Model]) -> None:
-    if len({model.space.features.size for model in models}) > 1:
-        raise UserError("The models read images at different sizes, so one index cannot hold them. Choose with --task.")
 
 
 def _classes(

@@ -1,6 +1,7 @@
 """Influence analysis of a collection: which painters, and which styles, look alike."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ from scmfa.workflow.workspace import Workspace
 log = logging.getLogger("scmfa")
 THRESHOLD = 0.7
 CLUSTERS = 3
+MOST_CLASSES = 5000  # every pair of them is compared
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Survey:
         labels = self.works.collection.labels
         if column not in labels or len(set(labels[column]) - {None}) < 2:
             return None
+        if len(set(labels[column])) > MOST_CLASSES:
+            raise UserError(f"The column {column!r} has over {MOST_CLASSES:,} labels. Choose another with --task.")
         return Resemblance(self.appearance, labels[column], self.works.groups, labels.get("year", ()))
 
     def graph_column(self) -> str | None:
@@ -59,7 +63,12 @@ class Survey:
         labels = self.works.collection.labels
         candidates = ["artist", *(model.task for model in self.models), *USUAL_TASKS, *labels]
         present = (name for name in candidates if name in labels and name not in ("style", "year"))
-        return next((name for name in present if len(set(labels[name]) - {None}) > 1), None)
+        for name in present:
+            sizes = Counter(filter(None, labels[name]))
+            # A column of titles or numbers names single works, and is no grouping of them.
+            if 1 < len(sizes) < MOST_CLASSES and (name == "artist" or sizes.total() >= 2 * len(sizes)):
+                return name
+        return None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scmfa.collection.copies import copies_of, copy_groups
+from scmfa.collection.text import label_key
 from scmfa.learning.head import Head
 from scmfa.workflow import store
 from scmfa.workflow.space import Space
@@ -45,7 +46,7 @@ class Model:
     space: Space
     projection: store.Arrays  # codes/N and steps/N for block N, and the offset
     head: Head
-    known: store.Arrays  # for each training work: labels, copies, fingerprints, embedding, probabilities, appearance
+    known: store.Arrays  # for each training work: labels, groups, fingerprints, embedding, probabilities, appearance
     about: dict[str, Any]  # id, config, weights, origin, lesson, and the training works' names and digests
 
     @classmethod
@@ -76,12 +77,18 @@ class Model:
 
         return Config.from_table(self.about["config"], f"The {self.task} model's config")
 
-    def predict(self, images: Sequence[str | Path], *, top: int = 5, **running: Any) -> list[dict[str, Any]]:
+    def predict(
+        self, images: str | Path | Sequence[str | Path], *, top: int = 5, **running: Any
+    ) -> list[dict[str, Any]]:
         """What `scmfa predict --json` prints, for image files and folders. Keywords: `jobs`, `device`, `scheduler`."""
         from scmfa.workflow.predict import predict
         from scmfa.workflow.runner import Runner
 
-        return predict([self], images, Runner(**running), top=top)
+        return predict([self], [images] if isinstance(images, str | Path) else images, Runner(**running), top=top)
+
+    def class_number(self, label: str) -> int | None:
+        """A label's place among the classes, however another table spells it."""
+        return self._by_label.get(label_key(label))
 
     def project(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """The embedding and the appearance of normalised blocks, each (m, D)."""
@@ -131,6 +138,10 @@ class Model:
         if not seen.all():
             probabilities[~seen] = self.head.probabilities(embedding[~seen])
         return Answers(embedding, probabilities / probabilities.sum(axis=1, keepdims=True), appearance, known)
+
+    @cached_property
+    def _by_label(self) -> dict[str, int]:
+        return {label_key(label): number for number, label in enumerate(self.classes)}
 
     @cached_property
     def _by_digest(self) -> dict[str, int]:

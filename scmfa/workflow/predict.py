@@ -61,13 +61,13 @@ def describe(model: Model, answers: Answers, profiles: np.ndarray, top: int) -> 
     strange = strangeness(store.unnest("strangeness", model.space.arrays), profiles)
     foreign = (strange > STRANGE) & ((1 - strange) * (1 - novelty) < JOINT_SHARE) & ~answers.held_out
     resemblance = unit_rows(answers.appearance) @ unit_rows(model.known["appearance"]).T
-    names, labels, copies = model.about["names"], model.known["labels"], model.known["copies"]
+    names, labels, groups = model.about["names"], model.known["labels"], model.known["groups"]
     results = []
     for row, chances in enumerate(answers.probabilities):
         order = np.argsort(-chances, kind="stable")
         nearest = np.argsort(-resemblance[row])
         if answers.held_out[row]:
-            nearest = nearest[copies[nearest] != copies[answers.known[row]]]
+            nearest = nearest[groups[nearest] != groups[answers.known[row]]]
         results.append(
             {
                 "task": model.task,

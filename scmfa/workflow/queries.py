@@ -19,22 +19,20 @@ def encode_queries(
     images: Sequence[str | Path], encode: Callable[[Path], Encoded], run: Callable[..., Iterator[Any]]
 ) -> Iterator[tuple[Path, Encoded]]:
     """Each readable image with its `encode`, through a `Runner`'s method `run`. The others are skipped and counted."""
-    for image in images:
-        if not Path(image).exists():
-            raise UserError(f"There is no file or folder {image}. Check the path.")
-    paths, skipped = find_images(map(Path, images)), []
+    paths, skipped = find_images(map(Path, images))
+    total = len(paths) + len(skipped)
     results = run(partial(_attempt, encode), [path.absolute() for path in paths], "Encoding")
     for path, result in zip(paths, results, strict=True):
         if isinstance(result, str):
             skipped.append(f"{path}: {result}")
         else:
             yield path, result
-    if images and len(skipped) == len(paths):
-        raise UserError(f"No image can be read ({skipped[0]})." if skipped else f"{images[0]} holds no image files.")
+    if skipped and len(skipped) == total:
+        raise UserError(f"No image can be read ({skipped[-1]}).")
     for line in skipped:
         log.warning("Skipped %s", line)
     if skipped:
-        log.warning("%d of %d files were skipped.", len(skipped), len(paths))
+        log.warning("%d of %d files were skipped.", len(skipped), total)
 
 
 def _attempt(encode: Callable[[Path], Encoded], path: Path) -> Encoded | str:

@@ -67,6 +67,7 @@ def evaluate_retrieval(
             chosen = tasks_besides_artist(collection, chosen, named=bool(tasks))
         paths = {task: workspace.model_path(task) for task in chosen if by == "embedding"}
         stored = {task: Model.load(path) for task, path in paths.items() if path.is_file()}
+        own = {task: model.config for task, model in stored.items() if config is None}
         config = config or next((model.config for model in stored.values()), Config.preset())
         works = scan(workspace, collection if given else replace(collection, split=None), working_size(config, by))
         codes = coded({task: works.collection.labels[task] for task in chosen}, len(works))[1]
@@ -75,7 +76,7 @@ def evaluate_retrieval(
 
         groups = merge_groups(works.groups, works.collection.labels["artist"]) if split == "by-artist" else works.groups
         if given:
-            galleries = {"test": works.part("test"), "training": works.part("train")}
+            galleries = {"test": works.part("test"), "training": np.setdiff1d(works.training, works.part("test"))}
             seen = np.isin(groups, groups[works.training]) & taught
             folds = np.where(np.isin(everything, galleries["test"]) & ~seen, 0, -1)
         else:
@@ -86,7 +87,7 @@ def evaluate_retrieval(
         found: dict[str, dict[str, list[dict[str, float]]]] = {gallery: defaultdict(list) for gallery in galleries}
         for fold in np.unique(folds[queries]):
             shown = works if given else _without_labels(works, folds == fold)
-            models = [_model(workspace, shown, task, config, stored.get(task), given) for task in paths]
+            models = [_model(workspace, shown, task, own.get(task, config), stored.get(task), given) for task in paths]
             method = fit_method(workspace, shown, by, chosen, config, models)
             settings = search_options(method, options)
             rows = stacked(list(method.runs(workspace, shown, everything)))

@@ -49,7 +49,7 @@ class Space:
         blocks, standardize, parts = _layout(config)
         samples = works.sample(works.training, APPEARANCE_WORKS)
         needed = np.union1d(rows, samples)
-        features = Features.fit(workspace, works, blocks, config.seed, needed)
+        features = Features.fit(workspace, works, blocks, config.seed, needed, size=config.size)
         digests = [works.digests[row] for row in samples]
         name = store.key_of(features.shelf_names, standardize, [asdict(part) for part in parts], digests)
         shelf = workspace.cache.shelf(f"space-{name}")
@@ -67,7 +67,7 @@ class Space:
         space = cls(features, parts, arrays)
         sketches = np.concatenate(list(space.over(workspace, works, samples, space.sketch, "Sketching")))
         sources = [works.sources[row] for row in samples[:STATISTICS_WORKS]]
-        profiles = list(workspace.runner.map(lambda source: profile(source.pixels()), sources, "Profiling"))
+        profiles = list(workspace.runner.map(lambda source: profile(source.pixels(config.size)), sources, "Profiling"))
         with workspace.runner.blas(1):
             arrays |= store.nest("strangeness", fit_strangeness(np.stack(profiles)))
             space = replace(space, arrays=arrays | {"axes": principal_axes(sketches).astype(np.float16)})

@@ -12,17 +12,19 @@ if TYPE_CHECKING:
 USUAL_TASKS = ("artist", "style", "genre")
 
 
-def task_name(text: str) -> str:
-    name = " ".join(text.split()).lower()
-    return "artist" if name == "painter" else name
+def _names(tasks: str | list[str] | None) -> list[str]:
+    """Tasks as a collection names its columns."""
+    names = (" ".join(task.split()).lower() for task in ([tasks] if isinstance(tasks, str) else tasks or []))
+    return list(dict.fromkeys("artist" if name == "painter" else name for name in names))
 
 
 def trained_models(workspace: Workspace, tasks: list[str] | None = None) -> list[Model]:
     """The models of `tasks`, which must be trained, or else every model there is."""
-    for task in tasks or []:
-        if not workspace.model_path(task_name(task)).is_file():
+    tasks = _names(tasks)
+    for task in tasks:
+        if not workspace.model_path(task).is_file():
             raise UserError(f"{workspace.path} has no {task} model. Run: scmfa train --task {task}")
-    paths = [workspace.model_path(task_name(task)) for task in tasks] if tasks else workspace.model_paths()
+    paths = [workspace.model_path(task) for task in tasks] if tasks else workspace.model_paths()
     return [Model.load(path) for path in paths]
 
 
@@ -30,7 +32,7 @@ def choose_tasks(
     workspace: Workspace, collection: "Collection", tasks: list[str] | None, rename: bool = False
 ) -> tuple["Collection", list[str]]:
     """The tasks asked for, or else the trained ones, or else the usual ones, each a label column of the collection."""
-    names = list(dict.fromkeys(map(task_name, tasks or [])))
+    names = _names(tasks)
     if collection.kind == "folders":
         known = workspace.folder_task(collection)
         settled = [known] if known not in (None, FOLDER_COLUMN) and not rename else []

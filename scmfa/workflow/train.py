@@ -2,12 +2,14 @@
 
 import logging
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from scmfa.collection.collection import Collection
+from scmfa.collection.splits import number_labels
 from scmfa.errors import UserError
 from scmfa.workflow import store
 from scmfa.workflow.config import Config
@@ -49,16 +51,19 @@ def train(
     *,
     replace: bool = False,
 ) -> Training:
-    """Fit a model for each task on the collection's training part, and store it in the workspace."""
-    config = config or Config.preset()
+    """Fit a model for each task on the collection's training part, and store it in the workspace.
+
+    With no `config`, a task keeps the one that it was last trained with, or else takes the `default` preset.
+    """
     with workspace.writing():
         collection, tasks = choose_tasks(workspace, collection, tasks, rename=replace)
-        works = scan(workspace, collection, config.size)
+        configs = [config or _former_config(workspace, task) for task in tasks]
+        works = scan(workspace, collection, configs[0].size)
         for task in tasks:
             classes_of(works, task, works.labelled(task, works.training))
             if not replace:
                 _check_replaceable(workspace, works, task)
-        models = [keep(workspace, works, fit_model(workspace, works, task, config)) for task in tasks]
+        models = [keep(workspace, works, fit_model(workspace, works, *job)) for job in zip(tasks, configs, strict=True)]
         return Training(works, models)
 
 
@@ -73,7 +78,7 @@ def fit_model(workspace: Workspace, works: Works, task: str, config: Config) -> 
     fit, projection, weights = Learner(workspace, works, space, rows, config.learning, config.seed).fit(y)
     known = {
         "labels": y.astype(np.int32),
-        "copies": works.copies[rows].astype(np.int32),
+        "groups": works.groups[rows].astype(np.int32),
         "fingerprints": works.fingerprints[rows],
         "embedding": fit.held_out.astype(np.float32),
         "probabilities": fit.held_out_probabilities.astype(np.float32),
@@ -115,8 +120,7 @@ def classes_of(works: Works, task: str, rows: np.ndarray) -> tuple[list[str], np
         raise UserError(f"Telling {task} labels apart takes at least two, and the works have {found}. Add another.")
     if max(counts.values()) < 2:
         raise UserError(f"No two works share a {task} label, so there is nothing to learn. Choose another --task.")
-    numbers = {label: number for number, label in enumerate(sorted(counts))}
-    return list(numbers), np.array([numbers[label] for label in labels])
+    return number_labels(labels)
 
 
 def lesson(works: Works, task: str) -> str:
@@ -129,6 +133,15 @@ def is_from(model: Model, works: Works) -> bool:
     """Whether the model was trained on this collection, which may since have moved or been edited."""
     share = np.mean(np.isin(model.about["digests"], works.digests))
     return bool(share > 0.5 or (share > 0 and model.about["origin"] == _origin(works)))
+
+
+def _former_config(workspace: Workspace, task: str) -> Config:
+    with suppress(UserError):  # there is no model, or a damaged one
+        config = Model.load(workspace.model_path(task)).config
+        if config.name != "default":
+            log.info("Training %s with %s, as before. --preset chooses another.", task, config.name)
+        return config
+    return Config.preset()
 
 
 def _origin(works: Works) -> str:

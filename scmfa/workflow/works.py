@@ -2,8 +2,10 @@
 
 import hashlib
 import io
+import os
+import time
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,15 +13,19 @@ import numpy as np
 
 from scmfa.collection.copies import copy_groups, fingerprint
 from scmfa.collection.decode import UnreadableImage, decode
+from scmfa.collection.listing import Skipped
 from scmfa.collection.splits import merge_groups
 from scmfa.errors import UserError
 from scmfa.workflow.cache import Shelf
+from scmfa.workflow.store import key_of
 from scmfa.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
     from scmfa.collection.collection import Collection
 
 VERSION = 1  # of the decoder, descriptors and encoders: part of every shelf's name, so raising it renews the cache
+_LARGE_FILE = 2 << 20
+_SETTLED_SECONDS = 3  # an edit within one tick of the disk's clock would leave a file's times as they are
 
 
 @dataclass(frozen=True)
@@ -31,12 +37,12 @@ class Source:
     size: int
     kept: Shelf
 
-    def pixels(self) -> np.ndarray:
-        """uint8 (h, w, 3) at the working size."""
-        if (content := self.kept.get(self.digest)) is not None:
+    def pixels(self, size: int | None = None) -> np.ndarray:
+        """uint8 (h, w, 3) with a long side of `size`, by default the one that the collection was scanned at."""
+        if size in (None, self.size) and (content := self.kept.get(self.digest)) is not None:
             return np.load(io.BytesIO(content), allow_pickle=False)
         require_visible(self.path)
-        pixels = decode(self.path, self.size)
+        pixels = decode(self.path, size or self.size)
         # Features of other pixels, filed under this digest, would be wrong in every later run.
         if file_digest(self.path) != self.digest:
             raise UserError(f"{self.path} changed while it was being read. Run the command again.")
@@ -101,17 +107,15 @@ def file_digest(path: Path) -> str:
 
 def scan(workspace: Workspace, collection: "Collection", size: int) -> Works:
     """Read every image once, so that a bad file is found before any long job, and leave out those that fail."""
-    from scmfa.collection.collection import Skipped
-
     prints, kept = (workspace.cache.shelf(f"{kind}-{VERSION}-{size}") for kind in ("fingerprints", "pixels"))
     reasons: dict[int, str] = {}
     sources: dict[int, Source] = {}
-    for row, path in enumerate(collection.paths):
-        try:
-            sources[row] = Source(path, file_digest(path), size, kept)
-        except OSError as error:
-            reasons[row] = f"cannot be opened ({error.strerror})"
-        workspace.runner.progress("Listing files", row + 1, len(collection))
+    identify = partial(_identify, workspace.cache.shelf("digests"))
+    for row, digest in enumerate(workspace.runner.map_batched(identify, collection.paths, "Listing files")):
+        if isinstance(digest, OSError):
+            reasons[row] = f"cannot be opened ({digest.strerror})"
+        else:
+            sources[row] = Source(collection.paths[row], digest, size, kept)
 
     found = {row: prints.get(source.digest) for row, source in sources.items()}
     new = [row for row, content in found.items() if content is None]
@@ -136,6 +140,22 @@ def scan(workspace: Workspace, collection: "Collection", size: int) -> Works:
         [sources[row] for row in good],
         np.stack([np.frombuffer(content, np.uint8) for content in good.values()]),
     )
+
+
+def _identify(remembered: Shelf, path: Path) -> str | OSError:
+    """A file's digest. That of a large one is remembered by its change time, which no program can set back."""
+    try:
+        status = path.stat()
+        if status.st_size < _LARGE_FILE or os.name != "posix" or time.time() - status.st_ctime < _SETTLED_SECONDS:
+            return file_digest(path)
+        name = key_of(str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if known := remembered.get(name):
+            return bytes(known).decode()
+        digest = file_digest(path)
+    except OSError as error:
+        return error
+    remembered.put(name, digest.encode())
+    return digest
 
 
 def _inspect(source: Source) -> tuple[bytes, bytes] | str:

@@ -4,12 +4,14 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scmfa.collection.folders import WORKSPACE_MARKER as STATE_FILE
+from scmfa.collection.text import label_key
 from scmfa.errors import UserError
 from scmfa.workflow import store
 from scmfa.workflow.cache import Cache
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
     from scmfa.collection.collection import Collection
 
 log = logging.getLogger("scmfa")
-STATE_FILE = "scmfa-workspace.json"
 FOLDER_COLUMN = "label"  # what a collection calls its folders until a task names them
 
 
@@ -54,9 +55,12 @@ class Workspace:
         try:
             if not (self.path / STATE_FILE).exists():
                 self.remember()
+            before = set(self.cache.shelves())
             yield
             if outermost:
-                self.cache.prune(self.shelves_in_use() | self.cache.used)
+                # A command that adds no shelf prunes none, so it spares an interrupted run that is to be resumed.
+                if set(self.cache.shelves()) - before:
+                    self.cache.prune(self.shelves_in_use() | self.cache.used)
                 self.cache.used.clear()
         finally:
             self._lock.release()
@@ -114,28 +118,31 @@ class Workspace:
                 raise UserError("No collection is named. Give a folder or a table, or set SCMFA_DATA.")
             log.info("Collection: %s (%s)", data, origin)
         given = {
-            "images": images and str(Path(images).absolute()),
+            "images": images,
             "file_column": file_column,
             "artist_column": artist_column,
             "unlabelled": unlabelled,
         }
         known = state.get("options", {}).get(str(Path(data).resolve()), {})
         options = known | {name: value for name, value in given.items() if value is not None}
-        collection = Collection.load(data, exclude=[self.path], **options)
-        self._opened = collection.path, str(Path(data).resolve()), options
-        return self.named(collection)
+        return self.named(Collection.load(data, exclude=[self.path], **options))
 
     def use(self, collection: "Collection") -> None:
         """Make `collection` the one that later commands take. Called once a job has succeeded on it."""
-        path, data, options = getattr(self, "_opened", (None, None, {}))
-        if path != collection.path:
-            data, options = str(collection.path.resolve()), {}
-        known = self.state().get("options", {})
-        self.remember(collection=data, options=known | {data: known.get(data, {}) | options})
+        options = self.state().get("options", {}) | {str(collection.path.resolve()): collection.options}
+        self.remember(collection=str(collection.path), options=options)
 
     def folder_task(self, collection: "Collection") -> str | None:
-        """What the folders of a folder-per-label collection have been said to be."""
-        return self.state().get("folder_tasks", {}).get(str(collection.path.resolve()))
+        """What a collection's label folders were said to be, or else the task of a model that knows most of them."""
+        if said := self.state().get("folder_tasks", {}).get(str(collection.path.resolve())):
+            return said
+        folders = {label_key(label) for labels in collection.labels.values() for label in set(labels) if label}
+        for path in self.model_paths():
+            with suppress(UserError):
+                header = store.read(path, "model")[0]
+                if 2 * len(folders & set(map(label_key, header["classes"]))) > len(folders):
+                    return header["task"]
+        return None
 
     def name_folders(self, collection: "Collection", task: str) -> None:
         self.remember(folder_tasks=self.state().get("folder_tasks", {}) | {str(collection.path.resolve()): task})

@@ -8,6 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import scmfa
+from scmfa import Config
+from scmfa.encoders.fisher import Fisher
+
 
 def read(table):
     with table.open(newline="", encoding="utf-8") as file:
@@ -204,3 +208,56 @@ def test_help_and_predict_import_nothing_heavy(cli, paintings, tiny):
     cli("train", paintings, "--task", "artist", "--config", tiny)
     assert "numpy" not in imported("--help")
     assert not {"sklearn", "matplotlib", "faiss"} & imported("predict", paintings.parent / "images/copy.jpg")
+
+
+def test_training_again_keeps_the_config(cli, paintings, tiny):
+    cli("train", paintings, "--task", "artist", "--config", tiny)
+    assert "as before" in cli("train").err
+    assert cli("evaluate", "--json").json["artist"]["preset"] == "tiny.toml"
+
+
+def test_a_table_of_test_works_scores_the_stored_model_however_it_spells_labels(cli, own_paintings, tiny):
+    cli("train", own_paintings, "--task", "style", "--config", tiny)
+    expected = cli("evaluate", "--json").json["style"]
+    rows = [row | {"style": row["style"].upper()} for row in read(own_paintings) if row["split"] == "test"]
+    scores = cli("evaluate", write(own_paintings.with_name("new.csv"), rows), "--json").json["style"]
+    assert scores["per_class"] == expected["per_class"] and "unseen_painters" not in scores
+    assert "no training works" in cli("evaluate", "--preset", "paper", code=2).err
+
+
+def test_models_of_different_sizes_share_a_workspace(cli, paintings, tiny):
+    Path("large.toml").write_text(tiny.read_text().replace("size = 128", "size = 200"))
+    for place in ("apart", "together"):
+        cli("train", paintings, "--task", "style", "--config", "large.toml", "--workspace", place)
+    cli("train", "--task", "artist", "--config", tiny, "--workspace", "together")
+    cli("index", "--workspace", "together")
+    apart, together = (cli("evaluate", "--workspace", place, "--json").json["style"] for place in ("apart", "together"))
+    assert apart | {"plot": ""} == together | {"plot": ""}
+
+
+def test_a_moved_folder_keeps_its_task(cli, paintings, tiny, tmp_path):
+    cli("train", as_folders(paintings, tmp_path / "a"), "--task", "artist", "--config", tiny)
+    assert cli("audit", (tmp_path / "a").rename(tmp_path / "b"), "--json").json["tasks"] == ["artist"]
+
+
+def test_a_column_of_titles_is_not_taken_for_painters(cli, own_paintings, tiny):
+    rows = [{"file": row["file"], "title": row["file"], "style": row["style"]} for row in read(own_paintings)]
+    cli("train", write(own_paintings, rows), "--config", tiny)
+    found = cli("influence", "--threshold", "0", "--json").json
+    assert not found["artists"]["edges"] and len(found["styles"]["clusters"]) == 3
+
+
+def test_the_paper_preset_trains_on_its_57_distinct_blocks(cli, paintings):
+    table = Config.preset("paper").model_dump()
+    assert len({row["channels"] for row in table["blocks"]}) == 8 and len(table["blocks"]) == 24
+    assert all(Fisher(**row["encoding"]).components == 256 for row in table["blocks"])
+    small = [row | {"encoding": {"components": 2, "dimensions": 8}} for row in table["blocks"]]
+    config = Config(**table | {"blocks": small, "size": 96})
+    training = scmfa.train(scmfa.Workspace(), scmfa.Collection.load(paintings), "style", config)
+    assert len(training.models[0].space.features.blocks) == 57
+    assert training.summary()["tasks"]["style"]["held_out_accuracy"] > 0.7
+
+
+def test_the_best_preset_adds_both_backbones_to_the_default():
+    default, best = Config.preset().blocks, Config.preset("best").blocks
+    assert best[: len(default)] == default and len({row.options["weights"] for row in best[len(default) :]}) == 2

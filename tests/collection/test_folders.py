@@ -91,7 +91,7 @@ def test_mistakes_name_their_cause(tmp_path):
 
 def test_find_images(tmp_path):
     make(tmp_path, "scan.dat", "f/b.jpg", "f/a.png", "f/notes.txt")
-    found = find_images([tmp_path / "scan.dat", tmp_path / "f"])
+    found, _ = find_images([tmp_path / "scan.dat", tmp_path / "f"])
     assert [path.name for path in found] == ["scan.dat", "a.png", "b.jpg"]
     with pytest.raises(UserError, match="does not exist"):
         find_images([tmp_path / "absent.jpg"])

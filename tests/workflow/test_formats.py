@@ -1,4 +1,4 @@
-"""Files that a release wrote keep opening, and keep their answers. Never regenerate a fixture: add the next format's."""
+"""Files that a release wrote keep opening, and keep their answers. Never regenerate a fixture: add a new one."""
 
 import json
 from pathlib import Path

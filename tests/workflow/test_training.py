@@ -7,10 +7,12 @@ from PIL import Image
 
 import scmfa
 from scmfa import Collection, Config, Model, UserError, Workspace
+from scmfa.encoders.images import as_picture
 from scmfa.features import registry
 from scmfa.workflow import learner
 from scmfa.workflow.explain import cell_masks, hide, label_scores, support
 from scmfa.workflow.features import Features
+from scmfa.workflow.works import scan
 
 
 def train(table, folder, config, task="artist", **running):
@@ -160,3 +162,26 @@ def test_hiding_the_marked_regions_lowers_the_score_more_than_hiding_others(pain
         scores.append(label_scores(model, [hide(pixels, masks[c].sum(axis=0)) for c in choices], label, runner))
     marked, others, least = np.transpose(scores)
     assert (marked < others).all() and others.mean() < least.mean()
+
+
+def test_a_large_files_digest_is_remembered_until_it_is_edited(own_paintings, tmp_path, monkeypatch):
+    monkeypatch.setattr("scmfa.workflow.works._LARGE_FILE", 0)
+    monkeypatch.setattr("scmfa.workflow.works._SETTLED_SECONDS", 0)
+    workspace, collection = Workspace(tmp_path / "w"), Collection.load(own_paintings)
+    before, path = scan(workspace, collection, 64).digests, collection.paths[0]
+    with monkeypatch.context() as patch:
+        patch.delattr("scmfa.workflow.works.file_digest")
+        assert scan(workspace, collection, 64).digests == before
+    times, content = path.stat(), path.read_bytes()
+    path.write_bytes(content[:14] + b"\1" + content[15:])
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert scan(workspace, collection, 64).digests[0] != before[0]
+
+
+def test_an_open_image_is_read_as_its_file_is(tmp_path):
+    picture, exif = Image.effect_noise((90, 60), 60).convert("RGBA"), Image.Exif()
+    picture.putalpha(Image.linear_gradient("L").resize(picture.size))
+    exif[274] = 6
+    picture.save(tmp_path / "a.png", exif=exif)
+    with Image.open(tmp_path / "a.png") as opened:
+        np.testing.assert_array_equal(as_picture(opened, 45).rgb, as_picture(tmp_path / "a.png", 45).rgb)

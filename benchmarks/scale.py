@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from scmfa import Collection, Workspace
 from scmfa.workflow.evaluate import stored_evaluation
 
-LABELS, LABELLED_WORKS = 700, 7000
+LABELS, LABELLED_WORKS = 700, 5200
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("baseline", type=Path, help="a workspace from painting91.py, with the default preset")

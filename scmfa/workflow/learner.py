@@ -11,6 +11,7 @@ from scmfa.learning.settings import Settings
 from scmfa.learning.streamed import fit_streamed
 from scmfa.learning.weights import learn_weights
 from scmfa.workflow import store
+from scmfa.workflow.runner import Runner
 from scmfa.workflow.space import HEAVY_THREADS, ROWS_AT_ONCE, Space
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
@@ -160,8 +161,13 @@ class Learner:
         """The weighted blocks of these rows, side by side."""
         gains, edges = np.sqrt(self.space.block_weights(weights)), np.cumsum([0, *self.space.widths])
         vectors = np.empty((len(positions), edges[-1]), np.float32)
-        for number, block in enumerate(self.space.cached(self.workspace, self.works, self.rows[positions])):
-            np.multiply(block, np.float32(gains[number]), out=vectors[:, edges[number] : edges[number + 1]])
+
+        def fill(number: int) -> None:
+            entries = self.space.features.entries(self.workspace, self.works, number, self.rows[positions])
+            place = vectors[:, edges[number] : edges[number + 1]]
+            np.multiply(self.space.vectors(number, entries), np.float32(gains[number]), out=place)
+
+        list(Runner(self.workspace.runner.jobs).map(fill, range(len(gains)), "Reading", at_once=HEAVY_THREADS))
         return vectors
 
     def _weights(self, grams: list[np.ndarray], train: np.ndarray, y: np.ndarray) -> np.ndarray:

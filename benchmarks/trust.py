@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from grams import Kernels
 from harness import percent, publish, table
-from kernels91 import Kernels
 from sklearn.metrics import roc_auc_score
 
 from scmfa.workflow.audit import doubtful, duplicates

@@ -1,6 +1,6 @@
 """Time each kernel beside its fastest peer, on one thread and the same work, and write results/speed-kernels.md.
 
-    python benchmarks/kernels.py IMAGE_FOLDER
+    python benchmarks/kernel_speed.py IMAGE_FOLDER
 
 It needs the extra `reference`. Each figure is the best of several runs, taken in turn with the peer's.
 """
@@ -179,7 +179,7 @@ def main() -> None:
     publish(
         "speed-kernels",
         "Kernel speed",
-        "kernels.py IMAGE_FOLDER",
+        "kernel_speed.py IMAGE_FOLDER",
         f"Every library runs on one thread. Times are for one luma channel, at step {STEP}, with {COMPONENTS} "
         f"components in {FISHER.dimensions} dimensions. The one-channel job leaves out PCA on both sides.",
         table(("Stage", "Ours (ms)", "Peers (ms)", "Against the fastest", "Agreement"), [*small, *large, mixture]),

@@ -3,6 +3,7 @@
 import argparse
 import csv
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -66,11 +67,14 @@ exact = stored_evaluation(baseline, "artist").scores
 rows, pace = [(f"{len(train):,} originals", "", "", "", percent(exact), f"{exact['calibration_error']:.3f}")], {}
 for size in (small, large):
     env = {"SCMFA_DATA": str(write_table(size)), "SCMFA_WORKSPACE": str(scratch / f"workspace-{size}")}
-    training, evaluation = run_scmfa("train", "--task", "artist", env=env), run_scmfa("evaluate", "--json", env=env)
-    scores, pace[size] = evaluation.json()["artist"], training.seconds / size
+    training = run_scmfa("train", "--task", "artist", env=env)
+    pace[size] = training.seconds / size
     cost = f"{training.seconds:.0f} s", f"{1000 * pace[size]:.1f} ms", f"{training.gigabytes:.2f} GB"
-    rows.append((f"{size:,} views", *cost, percent(scores), f"{scores['calibration_error']:.3f}"))
-    print(rows[-1])
+    rows.append((f"{size:,} views", *cost, "", ""))
+evaluation = run_scmfa("evaluate", "--json", env=env)
+scores = evaluation.json()["artist"]
+rows[-1] = (*rows[-1][:4], percent(scores), f"{scores['calibration_error']:.3f}")
+print(rows, file=sys.stderr)
 
 later = {"`evaluate`": evaluation} | {
     f"`{command}`": run_scmfa(command, "--json", env=env) for command in ("index", "audit", "influence", "report")

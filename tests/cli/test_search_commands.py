@@ -140,7 +140,7 @@ def test_mistakes_get_one_line(cli, paintings, small, tmp_path):
     for arguments, cause in [
         ([], "--like"),
         ([query, "--like", query], "--like"),
-        (["absent.jpg"], "no file"),
+        (["absent.jpg"], "does not exist"),
         (["empty.jpg"], "empty"),
         ([query, "--where", "style"], "COLUMN=VALUE"),
         ([query, "--where", "period=x"], "artist, style"),

@@ -3,7 +3,6 @@
 import argparse
 import csv
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -74,26 +73,32 @@ for size in (small, large):
 evaluation = run_scmfa("evaluate", "--json", env=env)
 scores = evaluation.json()["artist"]
 rows[-1] = (*rows[-1][:4], percent(scores), f"{scores['calibration_error']:.3f}")
-print(rows, file=sys.stderr)
-
-later = {"`evaluate`": evaluation} | {
-    f"`{command}`": run_scmfa(command, "--json", env=env) for command in ("index", "audit", "influence", "report")
-}
-later["`recommend`, one image"] = run_scmfa("recommend", collection.paths[test[0]], env=env)
-later[f"`train`, {LABELS} uneven labels on {LABELLED_WORKS:,} views"] = run_scmfa("train", "--task", "lot", env=env)
 cache = Workspace(env["SCMFA_WORKSPACE"]).cache_usage()["bytes"] / (large + len(test))
-publish(
-    "scale",
-    "Ten times the size",
-    "scale.py BASELINE SCRATCH",
-    "The `default` preset learns the artist from crops and mirror images of Painting-91's training works, with the "
-    "views of a work held out together. It is scored on the untouched test split. Training starts from an empty cache.",
-    table(("Training images", "`train`", "An image", "Peak memory", "Accuracy", "Calibration error"), rows),
-    f"An image takes {pace[large] / pace[small]:.2f} times as long at {large:,} as at {small:,}, and "
-    f"{cache / 1e3:.0f} kB of cache. At these rates a million works take {pace[large] * 1e6 / 3600:.1f} hours on this "
-    f"machine, and {cache / 1e3:.0f} GB.",
-    table(
-        (f"Then, on {large + len(test):,} works", "Time", "Peak memory"),
-        [(name, f"{run.seconds:.1f} s", f"{run.gigabytes:.2f} GB") for name, run in later.items()],
-    ),
-)
+later = {"`evaluate`": evaluation}
+steps = {f"`{command}`": [command, "--json"] for command in ("index", "audit", "influence", "report")}
+steps["`recommend`, one image"] = ["recommend", collection.paths[test[0]]]
+steps[f"`train`, {LABELS} uneven labels on {LABELLED_WORKS:,} views"] = ["train", "--task", "lot"]
+
+
+def publish_so_far() -> None:
+    publish(
+        "scale",
+        "Ten times the size",
+        "scale.py BASELINE SCRATCH",
+        "The `default` preset learns the artist from crops and mirror images of Painting-91's training works, with the "
+        "views of a work held out together. It is scored on the untouched test split. Each cache starts empty.",
+        table(("Training images", "`train`", "An image", "Peak memory", "Accuracy", "Calibration error"), rows),
+        f"An image takes {pace[large] / pace[small]:.2f} times as long at {large:,} as at {small:,}, and "
+        f"{cache / 1e3:.0f} kB of cache. At these rates a million works take {pace[large] * 1e6 / 3600:.1f} hours on "
+        f"this machine, and {cache / 1e3:.0f} GB.",
+        table(
+            (f"Then, on {large + len(test):,} works", "Time", "Peak memory"),
+            [(name, f"{run.seconds:.1f} s", f"{run.gigabytes:.2f} GB") for name, run in later.items()],
+        ),
+    )
+
+
+publish_so_far()
+for name, line in steps.items():
+    later[name] = run_scmfa(*line, env=env)
+    publish_so_far()

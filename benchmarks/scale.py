@@ -23,7 +23,7 @@ arguments = parser.parse_args()
 baseline, scratch, (small, large) = Workspace(arguments.baseline), arguments.scratch.absolute(), arguments.sizes
 collection: Collection = baseline.collection()
 train, test = (np.flatnonzero(np.array(collection.split) == part) for part in ("train", "test"))
-(scratch / "views").mkdir(parents=True)
+(scratch / "views").mkdir(parents=True, exist_ok=True)
 
 
 def views_of(position: int) -> dict[int, Path]:
@@ -35,7 +35,8 @@ def views_of(position: int) -> dict[int, Path]:
         corner = rng.random(2) * (picture.size - size)
         crop = picture.crop((*corner, *(corner + size)))
         views[number] = scratch / "views" / f"{number}.jpg"
-        (ImageOps.mirror(crop) if view % 2 else crop).save(views[number], quality=95)
+        if not views[number].exists():
+            (ImageOps.mirror(crop) if view % 2 else crop).save(views[number], quality=95)
     return views
 
 

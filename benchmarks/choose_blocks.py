@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from scmfa import Collection
 from scmfa.collection.decode import decode
-from scmfa.encoders.block import Block
+from scmfa.encoders.block import Block, pooled_sample
 from scmfa.encoders.fusion import normalisation
 from scmfa.features.picture import Picture
 from scmfa.workflow.config import Config
@@ -27,8 +27,7 @@ RIDGE = 0.02
 def block_gram(block: Block, images: list[np.ndarray], standardize: bool) -> tuple[np.ndarray, int, float]:
     """The block's Gram matrix at unit total variance, its dimensions, and its CPU seconds an image."""
     chosen = np.random.default_rng(0).permutation(len(images))[:400]
-    samples = [block.sample(Picture(images[i]), -(-block.sample_size // len(chosen)), i) for i in chosen]
-    encode = block.encoder_for(block.fit(np.concatenate(samples), 0))
+    encode = block.encoder_for(block.fit(pooled_sample(block, lambda i: Picture(images[i]), chosen, 0)[0], 0))
     start = time.process_time()
     vectors = np.stack([encode(Picture(rgb)) for rgb in images])
     seconds = (time.process_time() - start) / len(images)

@@ -45,7 +45,7 @@ def entry_points(data: Path, query: Path, folder: Path) -> dict[str, list[float]
         return result
 
     workspace = scmfa.Workspace(folder)
-    collection = workspace.named(timed("Collection.load", lambda: scmfa.Collection.load(data)))
+    collection = timed("Collection.load", lambda: scmfa.Collection.load(data))
     timed("train", lambda: scmfa.train(workspace, collection, ["artist"]))
     timed("evaluate", lambda: scmfa.evaluate(workspace, collection, ["artist"]))
     timed("audit", lambda: scmfa.audit(workspace, collection))

@@ -12,6 +12,12 @@ def number_labels(labels: Sequence[str | None]) -> tuple[list[str], np.ndarray]:
     return names, np.array([places.get(label, -1) for label in labels], np.int64)
 
 
+def members(labels: np.ndarray) -> list[np.ndarray]:
+    """The rows that carry each distinct label, in the labels' order."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
+
+
 def join(roots: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Unite the groups of each pair (first[i], second[i]).
 
@@ -47,17 +53,17 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int
     """
     labels = np.unique(labels, return_inverse=True)[1]
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    members: list[list[int]] = [[] for _ in sizes]
+    contents: list[list[int]] = [[] for _ in sizes]
     for group, label in zip(groups.tolist(), labels.tolist(), strict=True):
-        members[group].append(label)
+        contents[group].append(label)
     counts = [[0] * n_folds for _ in range(labels.max(initial=-1) + 1)]
     totals = [0] * n_folds
     folds = np.zeros(len(sizes), dtype=int)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")].tolist():
-        crowding = map(sum, zip(*(counts[label] for label in members[group]), strict=True))
+        crowding = map(sum, zip(*(counts[label] for label in contents[group]), strict=True))
         folds[group] = fold = min(zip(crowding, totals, range(n_folds), strict=True))[2]
-        totals[fold] += len(members[group])
-        for label in members[group]:
+        totals[fold] += len(contents[group])
+        for label in contents[group]:
             counts[label][fold] += 1
     return folds[groups]

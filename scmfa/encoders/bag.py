@@ -1,22 +1,21 @@
 """`BagOfFeatures`, a scikit-learn transformer over images."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
-from scmfa.encoders.base import State, View
+from scmfa.encoders.base import State
 from scmfa.encoders.block import Block
-from scmfa.encoders.images import ImageLike, as_picture, listed_images, on_threads
-from scmfa.encoders.vocabulary import Words, vocabulary, word_finder
+from scmfa.encoders.images import ImageLike, as_picture, fit_on_images, listed_images, on_threads
+from scmfa.encoders.vocabulary import vocabulary, word_finder
 from scmfa.errors import UserError
 from scmfa.features.picture import Picture
-from scmfa.features.registry import find_descriptor
+from scmfa.features.registry import Descriptor, find_descriptor
 
 _SAMPLE_IMAGES = 2000
 
@@ -70,28 +69,13 @@ class BagOfFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[ImageLike], y: Sequence[Any] | None = None) -> Self:
         """Learn the vocabulary on a list of images, given as paths or arrays."""
-        words, images = Words(self.branches, self.levels, self.strongest), listed_images(X)
-        if isinstance(self.extractor, str):
-            self._block().check()
-        if not isinstance(self.size, int | np.integer) or self.size < 1:
-            raise UserError(f"size must be a whole number of pixels, 1 or more, not {self.size!r}")
+        images = listed_images(X)
         if self.per_class and (y is None or len(y) != len(images)):
             raise UserError(f"per_class needs y, with a label for each of the {len(images)} images")
-        rng = check_random_state(self.random_state)
-        chosen, seed = rng.permutation(len(images))[:_SAMPLE_IMAGES], rng.randint(2**31 - 1)
-        count = -(-words.sample_size // len(chosen))
-
-        def sample(row: int) -> np.ndarray:
-            return words.sample(
-                self._view(as_picture(images[row], self.size)), count, np.random.default_rng(seed + row)
-            )
-
-        samples = on_threads(sample, chosen.tolist(), self.n_jobs)
-        if not any(map(len, samples)):
-            raise UserError(f"the extractor finds no feature in any image at size={self.size}: check it, or the size")
-        classes = np.asarray(y)[chosen].repeat([len(each) for each in samples]) if self.per_class else None
-        with threadpool_limits(1):
-            return self.with_tree(words.fit(np.concatenate([each for each in samples if len(each)]), seed, classes))
+        classes = np.asarray(y) if self.per_class else None
+        return self.with_tree(
+            fit_on_images(self._block(), images, _SAMPLE_IMAGES, self.size, self.random_state, self.n_jobs, classes)
+        )
 
     def with_tree(self, tree: State) -> Self:
         """Take a vocabulary tree that is already learned."""
@@ -106,22 +90,26 @@ class BagOfFeatures(TransformerMixin, BaseEstimator):
     def word_counter(self) -> Callable[[Picture], np.ndarray]:
         """A thread-safe function from a picture, taken at the size it has, to its word counts (k,)."""
         check_is_fitted(self)
-        find, size = word_finder(self.tree_), len(self.vocabulary_)
-        return lambda picture: np.bincount(find(self._view(picture).descriptors), minlength=size).astype(np.float32)
+        view, find, size = self._block().view, word_finder(self.tree_), len(self.vocabulary_)
+        return lambda picture: np.bincount(find(view(picture).descriptors), minlength=size).astype(np.float32)
 
     def _block(self) -> Block:
-        assert isinstance(self.extractor, str)
+        encoding = {"branches": self.branches, "levels": self.levels, "strongest": self.strongest}
+        if callable(self.extractor):
+            return Block(_as_descriptor(partial(self.extractor, **self.options or {})), (), "words", {}, encoding)
         channels = self.channels
         if channels is None:
             whole = next(iter(signature(find_descriptor(self.extractor)).parameters)) == "picture"
             channels = () if whole else "ycbcr.y"
         named = (channels,) if isinstance(channels, str) else tuple(channels)
-        return Block(self.extractor, named, "words", dict(self.options or {}))
+        return Block(self.extractor, named, "words", dict(self.options or {}), encoding)
 
-    def _view(self, picture: Picture) -> View:
-        if isinstance(self.extractor, str):
-            return self._block().view(picture)
-        found = self.extractor(picture.rgb, **self.options or {})
+
+def _as_descriptor(extractor: Callable[[np.ndarray], Any]) -> Descriptor:
+    """A user's function from pixels to features, checked, and with the positions that a bag has no use for."""
+
+    def describe(picture: Picture) -> tuple[np.ndarray, ...]:
+        found = extractor(picture.rgb)
         features, *strengths = (
             np.asarray(part, np.float32) for part in (found if isinstance(found, tuple) else [found])
         )
@@ -129,4 +117,6 @@ class BagOfFeatures(TransformerMixin, BaseEstimator):
             raise UserError(f"an extractor returns features (n, d), or those and strengths (n,), not {features.shape}")
         if not np.isfinite(features).all():
             raise UserError("the extractor returned NaN or infinite features: leave them out")
-        return View(np.zeros((len(features), 2), np.float32), features, *(part.ravel() for part in strengths))
+        return np.zeros((len(features), 2), np.float32), features, *(part.ravel() for part in strengths)
+
+    return describe

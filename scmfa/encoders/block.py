@@ -1,7 +1,7 @@
 """A block: one descriptor on some channels, through one encoder. A preset is a list of them."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any, Literal
@@ -32,7 +32,7 @@ class Block:
     first, so that the descriptor sees shapes instead of texture.
     """
 
-    descriptor: str
+    descriptor: str | Descriptor
     channels: tuple[str, ...] = ()
     encoder: str = "fisher"
     options: dict[str, Any] = field(default_factory=dict)
@@ -109,7 +109,7 @@ class Block:
 
     def _describer(self) -> Descriptor:
         native = find_descriptor(self.descriptor)
-        return reference.DESCRIPTORS.get(self.descriptor, native) if self.engine == "reference" else native
+        return reference.DESCRIPTORS.get(str(self.descriptor), native) if self.engine == "reference" else native
 
     def _encoder(self) -> Encoder:
         if self.encoder not in ENCODERS:
@@ -118,6 +118,21 @@ class Block:
         kind = reference.ReferenceFisher if replaced else resolve_name(ENCODERS[self.encoder])
         _check_keywords(self.encoding, list(inspect.signature(kind).parameters.values()), f"the encoder {self.encoder}")
         return kind(**self.encoding)
+
+
+def pooled_sample(
+    block: Block,
+    picture: Callable[[int], Picture],
+    numbers: Sequence[int],
+    seed: int,
+    classes: np.ndarray | None = None,
+    run: Callable[..., Iterable[np.ndarray]] = map,
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """What `block.fit` takes: an equal share of rows from each numbered picture and, given theirs, each row's class."""
+    share = -(-block.sample_size // len(numbers))
+    samples = list(run(lambda number: block.sample(picture(number), share, seed + number), numbers))
+    owners = None if classes is None else classes[numbers].repeat([len(each) for each in samples])
+    return np.concatenate([each for each in samples if len(each)] or samples[:1]), owners
 
 
 def _shrunk(channel: np.ndarray, factor: float) -> np.ndarray:

@@ -25,6 +25,14 @@ def normalisation(vectors: np.ndarray, standardize: bool) -> tuple[np.ndarray, n
     return mean, (scale / np.sqrt((variances * scale**2).sum())).astype(np.float32)
 
 
+def fused_gram(grams: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """The Gram matrix (n, n) of blocks side by side, each scaled by the root of its weight."""
+    fused = np.zeros_like(grams[0])
+    for weight, gram in zip(weights, grams, strict=True):
+        fused += float(weight) * gram
+    return fused
+
+
 def reduce_gram(gram: np.ndarray, fitted: np.ndarray, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
     """The Gram matrix (n, n) that the vectors behind `gram` have after a PCA fitted on the rows `fitted`.
 

@@ -5,13 +5,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from scmfa.encoders.block import Block
-from scmfa.encoders.images import ImageLike, as_picture, listed_images, on_threads
-from scmfa.errors import UserError
+from scmfa.encoders.images import ImageLike, as_picture, fit_on_images, listed_images, on_threads
 
 _SAMPLE_IMAGES = 400
 
@@ -70,19 +67,8 @@ class FisherEncoder(TransformerMixin, BaseEstimator):
         channels = (self.channels,) if isinstance(self.channels, str) else tuple(self.channels)
         encoding = {"components": self.n_components, "dimensions": self.n_dimensions, "spatial": self.spatial}
         block = Block(self.descriptor, channels, "fisher", dict(self.options or {}), encoding, self.mirror, self.engine)
-        block.check()
-        if not isinstance(self.size, int | np.integer) or self.size < 1:
-            raise UserError(f"size must be a whole number of pixels, 1 or more, not {self.size!r}")
-        images, rng = listed_images(X), check_random_state(self.random_state)
-        chosen, seed = rng.permutation(len(images))[:_SAMPLE_IMAGES], rng.randint(2**31 - 1)
-        count = -(-block.sample_size // len(chosen))
-        samples = on_threads(
-            lambda i: block.sample(as_picture(images[i], self.size), count, seed + i), chosen.tolist(), self.n_jobs
-        )
-        if not any(map(len, samples)):
-            raise UserError(f"no image holds a {self.descriptor} descriptor at size={self.size}: use a larger size")
-        with threadpool_limits(1):
-            self.block_, self.state_ = block, block.fit(np.concatenate(samples), seed)
+        self.state_ = fit_on_images(block, listed_images(X), _SAMPLE_IMAGES, self.size, self.random_state, self.n_jobs)
+        self.block_ = block
         self.weights_, self.means_, self.variances_ = (self.state_[name] for name in ("weights", "means", "variances"))
         return self
 

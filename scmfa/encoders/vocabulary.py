@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from scmfa.collection.splits import members
 from scmfa.encoders.base import State, View
 from scmfa.encoders.kmeans import kmeans, nearest_centre
 from scmfa.errors import UserError
@@ -70,9 +71,10 @@ class Words:
         centres = np.vstack([kmeans(samples[owners == c], len(share), rng) for c, share in enumerate(shares)])
         state = {"centres0": centres, "starts0": np.array([0, len(centres)])}
         for level in range(1, self.levels):
-            members = _members(word_finder(state)(samples))
+            nodes = word_finder(state)(samples)
+            under = {nodes[rows[0]]: rows for rows in members(nodes)}
             families = [
-                kmeans(samples[members[node]], self.branches, rng) if node in members else centre[None]
+                kmeans(samples[under[node]], self.branches, rng) if node in under else centre[None]
                 for node, centre in enumerate(centres)
             ]
             centres = np.vstack(families)
@@ -112,8 +114,8 @@ def word_finder(state: State) -> Callable[[np.ndarray], np.ndarray]:
             descriptors = descriptors @ state["whitening"]
         nodes = np.zeros(len(descriptors), np.intp)
         for families in levels:
-            for node, rows in _members(nodes).items():
-                start, nearest = families[node]
+            for rows in members(nodes):
+                start, nearest = families[nodes[rows[0]]]
                 nodes[rows] = start + nearest(descriptors[rows])
         return nodes
 
@@ -122,10 +124,3 @@ def word_finder(state: State) -> Callable[[np.ndarray], np.ndarray]:
 
 def _depth(state: State) -> int:
     return sum(name.startswith("centres") for name in state)
-
-
-def _members(nodes: np.ndarray) -> dict[int, np.ndarray]:
-    """The rows at each node."""
-    order = np.argsort(nodes, kind="stable")
-    present, starts = np.unique(nodes[order], return_index=True)
-    return dict(zip(present.tolist(), np.split(order, starts)[1:], strict=True))

@@ -31,8 +31,10 @@ def register_descriptor(name: str, function: str | Descriptor) -> None:
     DESCRIPTORS[name] = function
 
 
-def find_descriptor(name: str) -> Descriptor:
-    """The descriptor registered under ``name``, imported on first use."""
+def find_descriptor(name: str | Descriptor) -> Descriptor:
+    """The descriptor registered under ``name``, imported on first use. A function stands for itself."""
+    if callable(name):
+        return name
     if name not in DESCRIPTORS:
         raise UserError(f"unknown descriptor {name!r}: choose from {', '.join(DESCRIPTORS)}")
     entry = DESCRIPTORS[name]

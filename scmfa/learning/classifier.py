@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scmfa.collection.splits import members
 from scmfa.learning.calibration import conformal_threshold, evidence_weights
 from scmfa.learning.dictionary import class_atoms, learn_dictionary
-from scmfa.learning.graphs import balanced_sample, members
+from scmfa.learning.graphs import balanced_sample
 from scmfa.learning.head import Head, evidence, familiarity, lift, softmax
 from scmfa.learning.mfa import discriminants
 from scmfa.learning.settings import Settings

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from scmfa.collection.splits import members
 from scmfa.encoders.fusion import unit_rows
-from scmfa.learning.graphs import intrinsic_graph, laplacian, members, penalty_graph
+from scmfa.learning.graphs import intrinsic_graph, laplacian, penalty_graph
 from scmfa.learning.lasso import coupled_lasso
 from scmfa.learning.settings import Settings
 

@@ -3,14 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+from scmfa.collection.splits import members
+
 # A graph compares all pairs, so the chain builds it on a sample of this size at most.
 GRAPH_LIMIT = 3000
-
-
-def members(labels: np.ndarray) -> list[np.ndarray]:
-    """The rows that carry each distinct label, in the labels' order."""
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 def balanced_sample(y: np.ndarray, limit: int = GRAPH_LIMIT) -> np.ndarray:

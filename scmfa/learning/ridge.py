@@ -10,7 +10,7 @@ import logging
 import numpy as np
 from scipy.linalg import cholesky, eigh, eigvalsh, lapack
 
-from scmfa.learning.graphs import members
+from scmfa.collection.splits import members
 
 
 def kernel_variance(gram: np.ndarray) -> float:

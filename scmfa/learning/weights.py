@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.optimize import minimize
 
+from scmfa.collection.splits import members
+from scmfa.encoders.fusion import fused_gram
 from scmfa.learning.calibration import evidence_weights, log_loss
-from scmfa.learning.graphs import members
 from scmfa.learning.ridge import Ridge, kernel_variance
 from scmfa.learning.settings import Settings
 
@@ -39,9 +40,7 @@ def learn_weights(
 
 def fusion_loss(grams: list[np.ndarray], weights: np.ndarray, y: np.ndarray, ridge: float) -> tuple[float, np.ndarray]:
     """The leave-one-out log loss of the weighted kernel at its best temperature, and the gradient (blocks,)."""
-    fused = np.zeros_like(grams[0])
-    for weight, gram in zip(weights, grams, strict=True):
-        fused += float(weight) * gram
+    fused = fused_gram(grams, weights)
     precision = Ridge(fused, ridge).precision.astype(fused.dtype)
     targets = np.eye(y.max() + 1, dtype=fused.dtype)[y]
     coefficients, diagonal = precision @ targets, precision.diagonal()[:, None]

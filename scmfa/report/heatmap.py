@@ -1,6 +1,7 @@
 """The picture that `predict --explain` writes: the work, the regions that support its label, and its nearest works."""
 
 import textwrap
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ from scmfa.collection.text import printable
 from scmfa.errors import UserError
 from scmfa.report.plots import quiet_glyphs
 from scmfa.workflow import store
-from scmfa.workflow.explain import support
+from scmfa.workflow.explain import Occlusions
 from scmfa.workflow.model import Model
-from scmfa.workflow.works import file_digest
+from scmfa.workflow.works import Source, kept_pixels
 from scmfa.workflow.workspace import Workspace
 
 _SHOWN_SIZE = 600
@@ -27,15 +28,19 @@ def write_explanations(
     """Draw each of `predict`'s results into `folder`, and return them with the path under `explanation`."""
     folder.mkdir(parents=True, exist_ok=True)
     by_task, known = {model.task: model for model in models}, _known_files(workspace)
+    # An image's results follow each other, so it is decoded and encoded once for them all.
+    shown = lru_cache(1)(partial(decode, size=_SHOWN_SIZE))
+    occlusions = lru_cache(1)(lambda image, size: Occlusions(decode(image, size), workspace.runner))
     explained = []
     for result in results:
         model, image = by_task[result["task"]], Path(result["file"])
-        heat = support(model, decode(image, model.space.features.size), result["label"], workspace.runner)
+        size, digests = model.space.features.size, dict(zip(model.about["names"], model.about["digests"], strict=True))
+        heat = occlusions(image, size).support(model, result["label"])
         name = f"{store.file_stem(image.stem)[:40]}-{store.file_stem(model.task)}-{store.key_of(str(image))[:6]}.png"
-        digests = dict(zip(model.about["names"], model.about["digests"], strict=True))
-        nearest = [_known_picture(known.get(near["file"]), digests[near["file"]]) for near in result["nearest"]]
+        files = [near["file"] for near in result["nearest"]]
+        nearest = [_known_picture(workspace, known.get(file), digests[file], size) for file in files]
         with quiet_glyphs():
-            _figure(decode(image, _SHOWN_SIZE), heat, result, nearest).savefig(folder / name, dpi=110)
+            _figure(shown(image), heat, result, nearest).savefig(folder / name, dpi=110)
         explained.append(result | {"explanation": str(folder / name), "support": heat.tolist()})
     return explained
 
@@ -49,9 +54,12 @@ def _known_files(workspace: Workspace) -> dict[str, Path]:
     return dict(zip(collection.names, collection.paths, strict=True))
 
 
-def _known_picture(path: Path | None, digest: str) -> np.ndarray | None:
+def _known_picture(workspace: Workspace, path: Path | None, digest: str, size: int) -> np.ndarray | None:
     """A training work, unless its name now leads to no file or to another picture."""
-    return decode(path, _SHOWN_SIZE // 2) if path and path.is_file() and file_digest(path) == digest else None
+    try:
+        return Source(path, digest, size, kept_pixels(workspace, size)).pixels() if path else None
+    except UserError:
+        return None
 
 
 def _figure(pixels: np.ndarray, heat: np.ndarray, result: dict[str, Any], nearest: list[np.ndarray | None]) -> Figure:

@@ -20,6 +20,7 @@ from scmfa.report.pictures import write_pictures
 from scmfa.report.plots import save_figure
 from scmfa.workflow.audit import doubtful, duplicates
 from scmfa.workflow.evaluate import Evaluation, stored_evaluation
+from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.influence import CLUSTERS, THRESHOLD, Survey
 from scmfa.workflow.model import Model
 from scmfa.workflow.tasks import USUAL_TASKS
@@ -48,7 +49,7 @@ def write_report(workspace: Workspace, collection: Collection) -> Report:
     """Write the workspace's report folder, with whatever its models and evaluations say of the collection."""
     target, titles = workspace.path / "report", {"painting91": "Painting-91", "table": collection.path.stem}
     with workspace.writing(), replacing(target) as folder:
-        survey = Survey.take(workspace, collection)
+        survey = Survey.take(workspace, named(workspace, collection))
         works = survey.works
         palettes, wall = write_pictures(folder, works.sources, survey.appearance, workspace.runner)
         stored = ((model, stored_evaluation(workspace, model.task)) for model in survey.models)

@@ -8,6 +8,7 @@ import numpy as np
 
 from scmfa.collection.collection import Collection
 from scmfa.workflow.config import Config
+from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.model import Model
 from scmfa.workflow.tasks import trained_models
 from scmfa.workflow.works import Works, scan
@@ -28,11 +29,10 @@ class Audit:
 
 def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None = None) -> Audit:
     with workspace.writing():
+        collection = named(workspace, collection)
         models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
-        works, doubts = (
-            scan(workspace, collection, models[0].space.features.size if models else Config.preset().size),
-            [],
-        )
+        works = scan(workspace, collection, models[0].space.features.size if models else Config.preset().size)
+        doubts = []
         for model in models:
             rows = works.labelled(model.task, np.arange(len(works)))
             doubts += doubtful(works, model, rows, model.answers(workspace, works, rows).probabilities)

@@ -1,7 +1,10 @@
 """Which regions of a picture support an attribution, found by hiding each in turn."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from scmfa.workflow.features import Features
 from scmfa.workflow.model import Model
 from scmfa.workflow.runner import Runner
 
@@ -20,22 +23,37 @@ def cell_masks(shape: tuple[int, ...]) -> np.ndarray:
     return bands(height, counts[0])[:, None, :, None] * bands(width, counts[1])[None, :, None, :]
 
 
-def hide(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The picture, faded to its mean colour where `mask` (h, w) is one."""
-    return np.rint(pixels + mask[..., None] * (pixels.mean(axis=(0, 1)) - pixels)).astype(np.uint8)
+def encode_hidden(
+    features: Features, pixels: np.ndarray, masks: Sequence[np.ndarray], runner: Runner
+) -> list[list[bytes]]:
+    """The entries of the picture under each mask (h, w), which fades it to its mean colour where it is one."""
+    encode, fading = features.on(runner.device).encode, (pixels.mean(axis=(0, 1)) - pixels).astype(np.float32)
+
+    def hidden(mask: np.ndarray) -> list[bytes]:
+        return encode(np.rint(pixels + mask[..., None] * fading).astype(np.uint8))
+
+    return list(runner.map(hidden, masks, "Explaining"))
 
 
-def label_scores(model: Model, pictures: list[np.ndarray], label: str, runner: Runner) -> np.ndarray:
-    """How far each picture's score for `label` stands above its mean score for all labels."""
-    encoded = list(runner.map(model.space.features.on(runner.device).encode, pictures, "Explaining"))
-    with runner.blas(1):
-        logits = model.head.logits(model.project(model.space.fresh(encoded))[0])
+def label_scores(model: Model, encoded: list[list[bytes]], label: str) -> np.ndarray:
+    """How far each encoded picture's score for `label` stands above its mean score for all labels."""
+    logits = model.head.logits(model.project(model.space.fresh(encoded))[0])
     return logits[:, model.classes.index(label)] - logits.mean(axis=1)
 
 
-def support(model: Model, pixels: np.ndarray, label: str, runner: Runner) -> np.ndarray:
-    """(rows, columns): how much the score of `label` falls when each region is hidden."""
-    masks = cell_masks(pixels.shape)
-    hidden = [hide(pixels, mask) for row in masks for mask in row]
-    whole, *scores = label_scores(model, [pixels, *hidden], label, runner)
-    return (whole - np.array(scores)).reshape(masks.shape[:2])
+class Occlusions:
+    """One picture, whole and with each region hidden. They are encoded once for all models with the same features."""
+
+    def __init__(self, pixels: np.ndarray, runner: Runner) -> None:
+        self._pixels, self._runner, self._masks = pixels, runner, cell_masks(pixels.shape)
+        self._encoded: dict[tuple[str, ...], list[list[bytes]]] = {}
+
+    def support(self, model: Model, label: str) -> np.ndarray:
+        """(rows, columns): how much the score of `label` falls when each region is hidden."""
+        features, masks = model.space.features, self._masks
+        if (key := tuple(features.shelf_names)) not in self._encoded:
+            every = [np.zeros_like(masks[0, 0]), *(mask for row in masks for mask in row)]
+            self._encoded[key] = encode_hidden(features, self._pixels, every, self._runner)
+        with self._runner.blas(1):
+            scores = label_scores(model, self._encoded[key], label)
+        return (scores[0] - scores[1:]).reshape(masks.shape[:2])

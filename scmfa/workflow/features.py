@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from scmfa.encoders.block import Block
+from scmfa.encoders.block import Block, pooled_sample
 from scmfa.encoders.fisher import Fisher
 from scmfa.encoders.fusion import quantise
 from scmfa.errors import UserError
@@ -69,13 +69,12 @@ class Features:
         held = sample[: _HELD_PIXELS // size**2] if missing else []
         pictures = list(workspace.runner.map(lambda source: source.pixels(size), held, "Sampling images"))
 
+        def picture(place: int) -> Picture:
+            return Picture(pictures[place] if place < len(held) else sample[place].pixels(size))
+
         def fit_block(number: int) -> store.Arrays:
-            block = blocks[number]
-            share = -(-block.sample_size // len(sample))
-            every = chain(pictures, (source.pixels(size) for source in sample[len(held) :]))
-            samples = [block.sample(Picture(rgb), share, seed + offset) for offset, rgb in enumerate(every)]
-            owners = taught[number].repeat([len(each) for each in samples]) if number in taught else None
-            state = block.fit(np.concatenate(samples), seed, owners)
+            samples, owners = pooled_sample(blocks[number], picture, range(len(sample)), seed, taught.get(number))
+            state = blocks[number].fit(samples, seed, owners)
             shelf.put(names[number], store.pack(state))
             return state
 
@@ -106,12 +105,11 @@ class Features:
         wanted = range(len(self.blocks)) if numbers is None else numbers
         return [self._entry(number, self._encoders[number](picture)) for number in wanted]
 
-    def matrix(self, number: int, entries: Sequence[bytes | memoryview], columns: slice = slice(None)) -> np.ndarray:
-        """float32 (len(entries), D): the vectors in one block's entries, or some of their columns."""
+    def matrix(self, number: int, entries: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
+        """float32 (n, D): the vectors in one block's `stacked_entries`, or some of their columns."""
         kind = np.int8 if _is_compact(self.blocks[number]) else np.float32
-        vectors = np.empty((len(entries), len(np.frombuffer(entries[0], kind, offset=4)[columns])), np.float32)
-        for vector, entry in zip(vectors, entries, strict=True):
-            np.multiply(np.frombuffer(entry, kind, offset=4)[columns], np.frombuffer(entry, np.float32, 1), out=vector)
+        vectors = entries[:, 4:].view(kind)[:, columns].astype(np.float32)
+        vectors *= entries[:, :4].view(np.float32)
         return vectors
 
     def ensure(self, workspace: Workspace, works: Works, rows: np.ndarray) -> None:
@@ -129,10 +127,11 @@ class Features:
             for number, entry in zip(numbers, entries, strict=True):
                 shelves[number].put(source.digest, entry)
 
-    def entries(self, workspace: Workspace, works: Works, number: int, rows: np.ndarray) -> list[bytes | memoryview]:
-        """One block's entries from the cache. A damaged one is computed again."""
+    def entries(self, workspace: Workspace, works: Works, number: int, rows: np.ndarray) -> np.ndarray:
+        """One block's `stacked_entries` from the cache. A damaged one is computed again."""
         shelf = workspace.cache.shelf(self.shelf_names[number])
-        return [shelf.get(works.digests[row]) or self._restore(shelf, number, works.sources[row]) for row in rows]
+        found = (shelf.get(works.digests[row]) or self._restore(shelf, number, works.sources[row]) for row in rows)
+        return stacked_entries(found, len(rows))
 
     def on(self, device: str) -> "Features":
         return self if device == self.device else replace(self, device=device)
@@ -157,6 +156,13 @@ class Features:
         (entry,) = self.encode(source.pixels(self.size), [number])
         shelf.put(source.digest, entry)
         return entry
+
+
+def stacked_entries(entries: Iterable[bytes | memoryview], count: int) -> np.ndarray:
+    """uint8 (count, length): one block's entries, which are never all in memory twice."""
+    rows = (np.frombuffer(entry, np.uint8) for entry in entries)
+    first = next(rows)
+    return np.fromiter(chain([first], rows), np.dtype((np.uint8, len(first))), count)
 
 
 def encode_with_each(features: Sequence[Features], read: Callable[[int], np.ndarray]) -> list[list[bytes]]:

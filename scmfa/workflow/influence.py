@@ -14,6 +14,7 @@ from scmfa.errors import UserError
 from scmfa.influence.graph import Resemblance, clusters_of
 from scmfa.influence.styles import StylePlane, style_plane
 from scmfa.workflow.config import Config
+from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.model import Model
 from scmfa.workflow.space import Space
 from scmfa.workflow.tasks import USUAL_TASKS, choose_tasks, trained_models
@@ -39,15 +40,16 @@ class Survey:
         """In the space of the artist model, or of another, or with none trained of the default preset."""
         models = sorted(trained_models(workspace), key=lambda model: model.task != "artist")
         if models:
-            works, space = scan(workspace, collection, models[0].space.features.size), models[0].space
+            works = scan(workspace, collection, models[0].space.features.size)
+            appearance = models[0].appearance(workspace, works)
         else:
             config = Config.preset()
             works = scan(workspace, collection, config.size)
-            space = Space.fit(workspace, works, config, np.arange(len(works)))
-        # The works that the basis was fitted on come out longer than the rest, and would weigh more in a mean.
-        appearance = unit_rows(space.appearance(workspace, works, np.arange(len(works))))
+            rows = np.arange(len(works))
+            appearance = Space.fit(workspace, works, config, rows).appearance(workspace, works, rows)
         workspace.use(collection)
-        return cls(works, appearance, [model for model in models if model.task in collection.labels])
+        # The works that the basis was fitted on come out longer than the rest, and would weigh more in a mean.
+        return cls(works, unit_rows(appearance), [model for model in models if model.task in collection.labels])
 
     def resemblance(self, column: str | None) -> Resemblance | None:
         """How alike the classes of a label column are, if it has two or more."""
@@ -136,6 +138,7 @@ def analyze_influence(
     if clusters < 1:
         raise UserError(f"Styles cannot form {clusters} clusters. Give --clusters 1 or more.")
     with workspace.writing():
+        collection = named(workspace, collection)
         if task or not collection.labels:
             collection, (task,) = choose_tasks(workspace, collection, [task] if task else None)
         survey = Survey.take(workspace, collection)

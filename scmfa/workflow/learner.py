@@ -1,18 +1,18 @@
 """The supervised half of a model, fitted from the cache: exactly through Gram matrices, or streamed past a size."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from scmfa.encoders.fusion import quantise, reduce_gram
+from scmfa.encoders.fusion import fused_gram, quantise, reduce_gram
 from scmfa.learning.fit import Fit, fit_kernel
 from scmfa.learning.settings import Settings
-from scmfa.learning.streamed import fit_streamed
+from scmfa.learning.streamed import Slabs, Stream, fit_streamed
 from scmfa.learning.weights import learn_weights
 from scmfa.workflow import store
 from scmfa.workflow.runner import Runner
-from scmfa.workflow.space import HEAVY_THREADS, ROWS_AT_ONCE, Space
+from scmfa.workflow.space import HEAVY_THREADS, Space
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
 
@@ -84,8 +84,10 @@ class Learner:
                 embedding = gram[np.ix_(test, train)] @ fit.coefficients
             else:
                 fit, weights = self._fit_streamed(train, labels)
-                runs = np.array_split(test, -(-len(test) // ROWS_AT_ONCE))
-                embedding = np.concatenate([self._read(run, weights) @ fit.coefficients for run in runs])
+                stream = self._stream(test, weights)
+                pieces = np.split(fit.coefficients, np.cumsum(stream.widths)[:-1])
+                runs = np.array_split(np.arange(len(test)), -(-len(test) // self.settings.block_size))
+                embedding = np.concatenate([stream.times(run, pieces) for run in runs])
             probabilities[:, present] = fit.head.probabilities(embedding + fit.offset)
             return probabilities
 
@@ -100,9 +102,7 @@ class Learner:
         inner = np.ix_(train, train)
         whole = len(train) == len(self.rows)
         weights = self._weights(grams if whole else [gram[inner] for gram in grams], train, y)
-        fused = np.zeros_like(grams[0])
-        for weight, gram in zip(weights, grams, strict=True):
-            fused += float(weight) * gram
+        fused = fused_gram(grams, weights)
         return fit_kernel(fused[inner], y, self._groups(train), self.settings, self.seed), weights, fused
 
     @cached_property
@@ -146,29 +146,29 @@ class Learner:
         with runner.blas(1):
             weights = self._weights(grams, train[some], y[some])
         del grams
-        with runner.blas():
-            fit = fit_streamed(
-                lambda positions: self._read(train[positions], weights),
-                y,
-                groups,
-                self.settings,
-                self.seed,
-                lambda done, total: runner.progress("Learning", done, total),
-            )
-        return fit, weights
+        stream = self._stream(train, weights)
+        with runner.blas(1):
+            return fit_streamed(
+                stream, y, groups, self.settings, self.seed, partial(runner.progress, "Learning")
+            ), weights
 
-    def _read(self, positions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _stream(self, positions: np.ndarray, weights: np.ndarray) -> Stream:
         """The weighted blocks of these rows, side by side."""
-        gains, edges = np.sqrt(self.space.block_weights(weights)), np.cumsum([0, *self.space.widths])
-        vectors = np.empty((len(positions), edges[-1]), np.float32)
+        gains, numbers = np.sqrt(self.space.block_weights(weights)).tolist(), range(len(self.space.widths))
+        slabs = [(number, columns) for number in numbers for columns in self._slabs(number)]
+        run = partial(Runner(self.workspace.runner.jobs).map, description="")
 
-        def fill(number: int) -> None:
-            entries = self.space.features.entries(self.workspace, self.works, number, self.rows[positions])
-            place = vectors[:, edges[number] : edges[number + 1]]
-            np.multiply(self.space.vectors(number, entries), np.float32(gains[number]), out=place)
+        def read(rows: np.ndarray) -> Slabs:
+            load = partial(self.space.features.entries, self.workspace, self.works, rows=self.rows[positions[rows]])
+            entries = list(run(load, numbers))
 
-        list(Runner(self.workspace.runner.jobs).map(fill, range(len(gains)), "Reading", at_once=HEAVY_THREADS))
-        return vectors
+            def slab(place: int) -> np.ndarray:
+                number, columns = slabs[place]
+                return self.space.vectors(number, entries[number], columns, gains[number])
+
+            return slab
+
+        return Stream(read, [columns.stop - columns.start for _, columns in slabs], run)
 
     def _weights(self, grams: list[np.ndarray], train: np.ndarray, y: np.ndarray) -> np.ndarray:
         prior = np.array([part.weight for part in self.space.parts])
@@ -178,7 +178,8 @@ class Learner:
         return np.unique(self.works.groups[self.rows[train]], return_inverse=True)[1]
 
     def _slabs(self, number: int) -> list[slice]:
-        return [slice(start, start + COLUMNS_AT_ONCE) for start in range(0, self.space.widths[number], COLUMNS_AT_ONCE)]
+        width = self.space.widths[number]
+        return [slice(start, min(start + COLUMNS_AT_ONCE, width)) for start in range(0, width, COLUMNS_AT_ONCE)]
 
 
 def _projection(folded: list[tuple[np.ndarray, np.ndarray]], offset: np.ndarray) -> store.Arrays:

@@ -118,6 +118,14 @@ class Model:
         with workspace.runner.blas(1):
             return self._answers(embedding, appearance, known)
 
+    def appearance(self, workspace: Workspace, works: Works) -> np.ndarray:
+        """Every work's appearance, which the model holds for its training works."""
+        known = np.array([self._by_digest.get(digest, -1) for digest in works.digests])
+        appearance, new = self.known["appearance"][known], np.flatnonzero(known < 0)
+        if len(new):
+            appearance[new] = self.space.appearance(workspace, works, new)
+        return appearance
+
     def recognise(self, digests: Sequence[str], fingerprints: np.ndarray) -> np.ndarray:
         """(m,) the training work that each picture is, or is a copy of, or -1."""
         known = np.array([self._by_digest.get(digest, -1) for digest in digests], dtype=np.intp)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -48,12 +48,6 @@ class Runner:
         with self.blas(1), self._workers(partial(_run_batch, function), remote=bool(items)) as (submit, width):
             results = chain.from_iterable(_in_order(submit, batches, 4 * width))
             yield from self._counted(results, description, len(items))
-
-    def map_batched(
-        self, function: Callable[[Item], Result], items: Sequence[Item], description: str
-    ) -> Iterator[Result]:
-        """The same on this machine alone, for steps too short to hand out one by one."""
-        return replace(self, scheduler=None).spread(function, items, description)
 
     def blas(self, threads: int | None = None) -> AbstractContextManager[Any]:
         return threadpool_limits(threads or self.jobs)

@@ -14,7 +14,7 @@ from scmfa.retrieval.histograms import Histograms
 from scmfa.retrieval.inverted import InvertedIndex
 from scmfa.retrieval.vectors import Vectors
 from scmfa.workflow.catalogue import coded
-from scmfa.workflow.features import Features
+from scmfa.workflow.features import Features, stacked_entries
 from scmfa.workflow.store import Arrays
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
@@ -67,7 +67,7 @@ class _Words:
         return self.features.size
 
     def encode(self, read: Reader) -> np.ndarray:
-        return self._bytes([[entry] for entry in self.features.encode(read(self.size))])[0]
+        return self._bytes([stacked_entries([entry], 1) for entry in self.features.encode(read(self.size))])[0]
 
     def runs(self, workspace: Workspace, works: Works, rows: np.ndarray) -> Iterator[np.ndarray]:
         """The rows of these works, through the cache, a few hundred at a time."""
@@ -77,7 +77,7 @@ class _Words:
                 [self.features.entries(workspace, works, n, run) for n in range(len(self.features.blocks))]
             )
 
-    def _bytes(self, entries: list[list[Any]]) -> np.ndarray:
+    def _bytes(self, entries: list[np.ndarray]) -> np.ndarray:
         blocks = (self.features.matrix(number, block) for number, block in enumerate(entries))
         scaled = [block * (255 / block.max(axis=1, keepdims=True).clip(min=1e-9)) for block in blocks]
         return np.rint(np.hstack(scaled)).astype(np.uint8)

@@ -14,7 +14,7 @@ from scmfa.encoders.fusion import normalisation
 from scmfa.features.profile import profile
 from scmfa.learning.strangeness import fit_strangeness
 from scmfa.workflow import store
-from scmfa.workflow.features import Features
+from scmfa.workflow.features import Features, stacked_entries
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
 
@@ -100,12 +100,12 @@ class Space:
             np.add.at(weights, part.blocks, weight / len(part.blocks))
         return weights
 
-    def vectors(self, number: int, entries: Sequence[bytes | memoryview], columns: slice = slice(None)) -> np.ndarray:
-        """(len(entries), D): one block's normalised vectors, or some of their columns."""
+    def vectors(self, number: int, entries: np.ndarray, columns: slice = slice(None), gain: float = 1) -> np.ndarray:
+        """(len(entries), D): one block's normalised vectors times `gain`, or some of their columns."""
         vectors = self.features.matrix(number, entries, columns)
         scale = self.arrays[f"scale/{number}"]
         vectors -= self.arrays[f"mean/{number}"][columns]
-        vectors *= scale if len(scale) == 1 else scale[columns]
+        vectors *= gain * (scale if len(scale) == 1 else scale[columns])
         return vectors
 
     def cached(self, workspace: Workspace, works: Works, rows: np.ndarray) -> Iterator[np.ndarray]:
@@ -116,7 +116,7 @@ class Space:
     def fresh(self, encoded: Sequence[Sequence[bytes]]) -> Iterator[np.ndarray]:
         """The same for what `features.encode` gave for each of some pictures."""
         for number, entries in enumerate(zip(*encoded, strict=True)):
-            yield self.vectors(number, entries)
+            yield self.vectors(number, stacked_entries(entries, len(entries)))
 
     def over(
         self,

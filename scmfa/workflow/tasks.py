@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from scmfa.errors import UserError
+from scmfa.workflow.folder_tasks import FOLDER_COLUMN, folder_task, named
 from scmfa.workflow.model import Model
-from scmfa.workflow.workspace import FOLDER_COLUMN, Workspace
+from scmfa.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
     from scmfa.collection.collection import Collection
@@ -34,7 +35,7 @@ def choose_tasks(
     """The tasks asked for, or else the trained ones, or else the usual ones, each a label column of the collection."""
     names = _names(tasks)
     if collection.kind == "folders":
-        known = workspace.folder_task(collection)
+        known = folder_task(workspace, collection)
         settled = [known] if known not in (None, FOLDER_COLUMN) and not rename else []
         if len({*settled, *names}) > 1:
             first, second = list(dict.fromkeys(settled + names))[:2]
@@ -42,7 +43,7 @@ def choose_tasks(
                 f"The folders of {collection.path} are the task {first!r}, so they cannot also be {second!r}. "
                 "For two kinds of label, use a table with a column for each; to rename, train with --replace."
             )
-        collection = workspace.named(collection, next(iter(names), None))
+        collection = named(workspace, collection, next(iter(names), None))
     columns = list(collection.labels)
     if not columns:
         raise UserError(f"{collection.path} has no labels. Put the images in a folder per label, or give a table.")

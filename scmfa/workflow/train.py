@@ -13,6 +13,7 @@ from scmfa.collection.splits import number_labels
 from scmfa.errors import UserError
 from scmfa.workflow import store
 from scmfa.workflow.config import Config
+from scmfa.workflow.folder_tasks import folder_task, name_folders
 from scmfa.workflow.learner import Learner
 from scmfa.workflow.model import Model
 from scmfa.workflow.space import Space
@@ -103,8 +104,8 @@ def keep(workspace: Workspace, works: Works, model: Model) -> Model:
     workspace.keep_shelves(path, workspace.cache.used)
     workspace.use(works.collection)
     if works.collection.kind == "folders":
-        former = workspace.folder_task(works.collection)
-        workspace.name_folders(works.collection, model.task)
+        former = folder_task(workspace, works.collection)
+        name_folders(workspace, works.collection, model.task)
         former_path = workspace.model_path(former or model.task)
         if former_path != path and former_path.is_file() and Model.load(former_path).about["origin"] == _origin(works):
             former_path.unlink()

@@ -95,6 +95,11 @@ class Works:
         return [{"file": skip.file, "reason": skip.reason} for skip in self.collection.skipped]
 
 
+def kept_pixels(workspace: Workspace, size: int) -> Shelf:
+    """The shelf of decoded pictures, for files that are the dearer to read."""
+    return workspace.cache.shelf(f"pixels-{VERSION}-{size}")
+
+
 def require_visible(path: Path) -> None:
     if not path.is_file():
         raise UserError(f"Cannot see {path}. It must stay in place, and a cluster's workers need it at that same path.")
@@ -107,11 +112,12 @@ def file_digest(path: Path) -> str:
 
 def scan(workspace: Workspace, collection: "Collection", size: int) -> Works:
     """Read every image once, so that a bad file is found before any long job, and leave out those that fail."""
-    prints, kept = (workspace.cache.shelf(f"{kind}-{VERSION}-{size}") for kind in ("fingerprints", "pixels"))
+    prints, kept = workspace.cache.shelf(f"fingerprints-{VERSION}-{size}"), kept_pixels(workspace, size)
     reasons: dict[int, str] = {}
     sources: dict[int, Source] = {}
     identify = partial(_identify, workspace.cache.shelf("digests"))
-    for row, digest in enumerate(workspace.runner.map_batched(identify, collection.paths, "Listing files")):
+    here = replace(workspace.runner, scheduler=None)
+    for row, digest in enumerate(here.spread(identify, collection.paths, "Listing files")):
         if isinstance(digest, OSError):
             reasons[row] = f"cannot be opened ({digest.strerror})"
         else:

@@ -4,17 +4,16 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scmfa.collection.folders import WORKSPACE_MARKER as STATE_FILE
-from scmfa.collection.text import label_key
 from scmfa.errors import UserError
 from scmfa.workflow import store
 from scmfa.workflow.cache import Cache
+from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.runner import Runner
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from scmfa.collection.collection import Collection
 
 log = logging.getLogger("scmfa")
-FOLDER_COLUMN = "label"  # what a collection calls its folders until a task names them
 
 
 class Workspace:
@@ -125,34 +123,12 @@ class Workspace:
         }
         known = state.get("options", {}).get(str(Path(data).resolve()), {})
         options = known | {name: value for name, value in given.items() if value is not None}
-        return self.named(Collection.load(data, exclude=[self.path], **options))
+        return named(self, Collection.load(data, exclude=[self.path], **options))
 
     def use(self, collection: "Collection") -> None:
         """Make `collection` the one that later commands take. Called once a job has succeeded on it."""
         options = self.state().get("options", {}) | {str(collection.path.resolve()): collection.options}
         self.remember(collection=str(collection.path), options=options)
-
-    def folder_task(self, collection: "Collection") -> str | None:
-        """What a collection's label folders were said to be, or else the task of a model that knows most of them."""
-        if said := self.state().get("folder_tasks", {}).get(str(collection.path.resolve())):
-            return said
-        folders = {label_key(label) for labels in collection.labels.values() for label in set(labels) if label}
-        for path in self.model_paths():
-            with suppress(UserError):
-                header = store.read(path, "model")[0]
-                if 2 * len(folders & set(map(label_key, header["classes"]))) > len(folders):
-                    return header["task"]
-        return None
-
-    def name_folders(self, collection: "Collection", task: str) -> None:
-        self.remember(folder_tasks=self.state().get("folder_tasks", {}) | {str(collection.path.resolve()): task})
-
-    def named(self, collection: "Collection", task: str | None = None) -> "Collection":
-        """The collection with its folders as the label column `task`, or as the one that they were trained as."""
-        if collection.kind != "folders":
-            return collection
-        (labels,) = collection.labels.values()
-        return replace(collection, labels={task or self.folder_task(collection) or FOLDER_COLUMN: labels})
 
     @cached_property
     def _lock(self) -> "BaseFileLock":
@@ -164,10 +140,8 @@ class Workspace:
         """Refuse a folder in which scmfa would overwrite or prune someone's own files."""
         if self.path.exists() and not self.path.is_dir():
             raise UserError(f"The workspace {self.path} is a file. Give --workspace a folder.")
-        if (self.path / STATE_FILE).exists():
-            return
-        foreign = [entry.name for entry in self.path.glob("[!.]*") if entry.name != STATE_FILE]
-        copied = all(name in ("models", "indexes") for name in foreign)
-        if not copied and not (self.path / STATE_FILE).exists():
+        # The list comes first: another command that is starting here writes the state before anything else.
+        foreign = {entry.name for entry in self.path.glob("[!.]*")} - {"models", "indexes"}
+        if foreign and not (self.path / STATE_FILE).exists():
             raise UserError(f"{self.path} holds other files. Give --workspace a new or empty folder.")
         self.path.mkdir(parents=True, exist_ok=True)

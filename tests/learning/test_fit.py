@@ -14,7 +14,7 @@ from scmfa.errors import UserError
 from scmfa.learning.fit import fit_kernel
 from scmfa.learning.head import Head
 from scmfa.learning.settings import Settings
-from scmfa.learning.streamed import fit_streamed, regress
+from scmfa.learning.streamed import Stream, fit_streamed, regress
 
 
 def works(y, seed, signal=0.2, width=400):
@@ -30,8 +30,18 @@ def exact(x, y, groups, settings):
     return replace(fit, coefficients=x.T @ fit.coefficients)
 
 
+def stream_of(x, on_read=lambda count: None):
+    slabs = np.array_split(x, 3, axis=1)
+
+    def read(rows):
+        on_read(len(rows))
+        return lambda number: slabs[number][rows]
+
+    return Stream(read, [slab.shape[1] for slab in slabs])
+
+
 def streamed(x, y, groups, settings):
-    return fit_streamed(x.__getitem__, y, groups, replace(settings, block_size=32), 0)
+    return fit_streamed(stream_of(x), y, groups, replace(settings, block_size=32), 0)
 
 
 def embed(fit, x):
@@ -163,22 +173,21 @@ def test_more_classes_than_dimensions_are_all_kept(path):
 def test_streaming_converges_to_ridge_regression_with_and_without_each_fold():
     x, targets, folds = X[:90] - X[:90].mean(axis=0), np.eye(10, dtype=np.float32)[Y[:90]], np.arange(90) % 3
     settings = Settings(epochs=60, block_size=45)
-    weights, intercept, held_out = regress(x.__getitem__, targets, folds, settings, 0, lambda done, total: None)
+    weights, intercept, held_out = regress(stream_of(x), targets, folds, settings, 0, lambda done, total: None)
     oracle = Ridge(settings.ridge * x.var(axis=0).sum())
     np.testing.assert_allclose(x @ weights.T + intercept, oracle.fit(x, targets).predict(x), atol=0.02)
-    oracle.fit(x[folds > 0], targets[folds > 0])
-    np.testing.assert_allclose(held_out[folds == 0], oracle.predict(x[folds == 0]), atol=0.02)
+    for fold in range(3):
+        oracle.fit(x[folds != fold], targets[folds != fold])
+        np.testing.assert_allclose(held_out[folds == fold], oracle.predict(x[folds == fold]), atol=0.02)
 
 
 def test_streaming_reads_small_blocks_a_few_times_and_matches_the_exact_path(fit):
     sizes, steps = [], []
 
-    def read(rows):
-        sizes.append(len(rows))
-        return X[rows]
-
     settings = replace(SETTINGS, block_size=64)
-    large = fit_streamed(read, Y, np.arange(len(Y)), settings, 0, lambda done, total: steps.append(done / total))
+    large = fit_streamed(
+        stream_of(X, sizes.append), Y, np.arange(len(Y)), settings, 0, lambda done, total: steps.append(done / total)
+    )
     assert max(sizes) <= 64
     assert sum(sizes) <= (settings.epochs + 1) * len(Y) + 64
     assert steps == sorted(steps) and steps[-1] == 1

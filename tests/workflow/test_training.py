@@ -10,7 +10,7 @@ from scmfa import Collection, Config, Model, UserError, Workspace
 from scmfa.encoders.images import as_picture
 from scmfa.features import registry
 from scmfa.workflow import learner
-from scmfa.workflow.explain import cell_masks, hide, label_scores, support
+from scmfa.workflow.explain import Occlusions, cell_masks, encode_hidden, label_scores
 from scmfa.workflow.features import Features
 from scmfa.workflow.works import scan
 
@@ -127,6 +127,30 @@ def test_the_streamed_path_learns_what_the_exact_one_does(paintings, tmp_path, c
     assert "unseen_painters" in streamed.scores
 
 
+def test_the_streamed_model_is_the_same_on_any_number_of_threads(paintings, tmp_path, config, monkeypatch):
+    monkeypatch.setattr(learner, "EXACT_WORKS", 10)
+    monkeypatch.setattr(learner, "COLUMNS_AT_ONCE", 100)
+    assert train(paintings, tmp_path, config, jobs=1)[1].id == train(paintings, tmp_path, config, jobs=3)[1].id
+
+
+def test_a_models_appearance_vectors_are_those_of_its_space(paintings, tmp_path, config):
+    (works, model), workspace = train(paintings, tmp_path, config), Workspace(tmp_path)
+    computed = model.space.appearance(workspace, works, np.arange(len(works)))
+    np.testing.assert_allclose(model.appearance(workspace, works), computed, atol=1e-5)
+
+
+def test_python_calls_know_what_the_folders_were_trained_as(paintings, tmp_path, config):
+    table, workspace = Collection.load(paintings), Workspace(tmp_path / "w")
+    for path, artist in zip(table.paths, table.labels["artist"], strict=True):
+        (tmp_path / "folders" / artist).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, tmp_path / "folders" / artist)
+    collection = Collection.load(tmp_path / "folders")
+    scmfa.train(workspace, collection, ["artist"], config)
+    assert scmfa.audit(workspace, collection).tasks == ["artist"]
+    assert scmfa.analyze_influence(workspace, collection).column == "artist"
+    assert r'"task\":\"artist' in scmfa.write_report(workspace, collection).page.with_name("data.js").read_text()
+
+
 def test_a_run_that_cannot_fit_on_the_disk_stops_before_it_starts(paintings, tmp_path, config, monkeypatch):
     usage = shutil.disk_usage(tmp_path)._replace(free=1000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
@@ -157,9 +181,10 @@ def test_hiding_the_marked_regions_lowers_the_score_more_than_hiding_others(pain
         pixels, label = works.sources[row].pixels(), works.collection.labels["artist"][row]
         masks = cell_masks(pixels.shape).reshape(-1, *pixels.shape[:2])
         np.testing.assert_allclose(masks.sum(axis=0), 1, atol=1e-5)
-        order, share = np.argsort(-support(model, pixels, label, runner).ravel()), len(masks) // 4
+        order, share = np.argsort(-Occlusions(pixels, runner).support(model, label).ravel()), len(masks) // 4
         choices = order[:share], rng.permutation(order[share:])[:share], order[-share:]
-        scores.append(label_scores(model, [hide(pixels, masks[c].sum(axis=0)) for c in choices], label, runner))
+        hidden = encode_hidden(model.space.features, pixels, [masks[c].sum(axis=0) for c in choices], runner)
+        scores.append(label_scores(model, hidden, label))
     marked, others, least = np.transpose(scores)
     assert (marked < others).all() and others.mean() < least.mean()
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from scmfa.collection.splits import members
 from scmfa.errors import UserError
 from scmfa.features.grid import checked_channel, window_centres
-from scmfa.features.simd import kernel
+from scmfa.features.simd import kernel, load, store, zeros
 
 SIDE = 20  # a descriptor samples a square of SIDE x SIDE points, one scale apart, in 4 x 4 cells
 GRID_SCALES = (1, 2)
@@ -14,28 +15,45 @@ _WINDOW *= 4 / _WINDOW.sum()
 
 
 @kernel
-def _describe_upright(integral: np.ndarray, points: np.ndarray, window: np.ndarray, out: np.ndarray) -> None:
-    for p in range(len(points)):
-        y, x, scale = points[p, 0], points[p, 1], points[p, 2]
-        half = max(1, int(scale + 0.5))
-        for row in range(SIDE):
-            v = int(y + (row - (SIDE - 1) / 2) * scale + 1)
-            if v < half or v + half >= integral.shape[0]:
-                continue
-            above, level, below = integral[v - half], integral[v], integral[v + half]
-            for column in range(SIDE):
-                u = int(x + (column - (SIDE - 1) / 2) * scale + 1)
-                if u < half or u + half >= integral.shape[1]:
-                    continue
-                left, right = u - half, u + half
-                weight = window[row] * window[column] / (half * half)
-                dx = below[right] - above[right] + below[left] - above[left] - 2 * (below[u] - above[u])
-                dy = below[right] - below[left] + above[right] - above[left] - 2 * (level[right] - level[left])
-                cell = 4 * (4 * (row // 5) + column // 5)
-                out[p, cell] += weight * dx
-                out[p, cell + 1] += weight * dy
-                out[p, cell + 2] += weight * abs(dx)
-                out[p, cell + 3] += weight * abs(dy)
+def _haar(integral: np.ndarray, half: int, out: np.ndarray) -> None:
+    """dx, dy, |dx| and |dy| of the square about each corner of the pixels, where it fits."""
+    for v in range(half, len(integral) - half):
+        above, level, below, line = integral[v - half], integral[v], integral[v + half], out[v]
+        for left in range(integral.shape[1] - 2 * half):
+            u, right = np.uintp(left + half), np.uintp(left + 2 * half)
+            dx = below[right] - above[right] + below[left] - above[left] - 2 * (below[u] - above[u])
+            dy = below[right] - below[left] + above[right] - above[left] - 2 * (level[right] - level[left])
+            line[u, 0], line[u, 1], line[u, 2], line[u, 3] = dx, dy, abs(dx), abs(dy)
+
+
+@kernel
+def _pool(responses: np.ndarray, rows: np.ndarray, columns: np.ndarray, window: np.ndarray, out: np.ndarray) -> None:
+    pitch = responses.shape[1]
+    for p in range(len(out)):
+        for cell in range(16):
+            top, left, total = 5 * (cell >> 2), 5 * (cell & 3), zeros(4)
+            for row in range(top, top + 5):
+                line = zeros(4)
+                for column in range(left, left + 5):
+                    line += load(responses, 4 * (rows[p, row] * pitch + columns[p, column]), 4) * window[column]
+                total += line * window[row]
+            store(out, 64 * p + 4 * cell, total)
+
+
+def _upright_sums(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Each point's windowed Haar responses (n, 64). Points whose wavelets have one size share one map of responses."""
+    integral, sums = np.pad(plane.cumsum(axis=0).cumsum(axis=1), (1, 0)), np.empty((len(points), 64), np.float32)
+    halves = np.maximum((points[:, 2] + 0.5).astype(int), 1)
+    for own in members(halves):
+        half, responses = halves[own[0]], np.zeros((*integral.shape, 4), np.float32)
+        _haar(integral, half, responses)
+        # A sample beyond the picture moves to its border, where no wavelet fits and the response is zero.
+        offsets = (np.arange(SIDE) - (SIDE - 1) / 2) * points[own, 2:3]
+        rows, columns = ((points[own, i, None] + offsets + 1).astype(int).clip(0, plane.shape[i]) for i in (0, 1))
+        pooled = np.empty((len(own), 64), np.float32)
+        _pool(responses, rows, columns, (_WINDOW / half).astype(np.float32), pooled)
+        sums[own] = pooled
+    return sums
 
 
 def surf(
@@ -62,9 +80,7 @@ def surf(
         points = np.vstack([np.hstack([grid, np.full((len(grid), 3), float(scale))]) for scale in GRID_SCALES])
 
     if upright:
-        sums = np.zeros((len(points), 64), np.float32)
-        integral = np.pad(plane.cumsum(axis=0).cumsum(axis=1), (1, 0))
-        _describe_upright(integral, np.ascontiguousarray(points), _WINDOW, sums)
+        sums = _upright_sums(plane, points)
         lengths = np.sqrt(np.abs(sums).sum(axis=1))
         descriptors = np.copysign(np.sqrt(np.abs(sums)), sums) / (lengths[:, None] + FLOOR)
         strengths = points[:, 3] if detect else lengths

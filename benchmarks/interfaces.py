@@ -24,7 +24,7 @@ def commands(data: Path, query: Path, workspace: Path, trained: bool) -> dict[st
     lines += [["predict", query], ["predict", query, "--explain", workspace.with_name("why")], ["audit"]]
     for way in ("embedding", "keypoints", "layout"):
         lines += [["index", "--by", way], ["recommend", query, "--by", way]]
-    lines += [["evaluate", "--retrieval"], ["influence"], ["report"], ["cache"]]
+    lines += [["recommend", "--like", query], ["evaluate", "--retrieval"], ["influence"], ["report"], ["cache"]]
     times = {}
     for number, line in enumerate(lines):
         name = " ".join(word for word in line if isinstance(word, str)).replace(" --task artist", "")
@@ -34,7 +34,7 @@ def commands(data: Path, query: Path, workspace: Path, trained: bool) -> dict[st
 
 
 def entry_points(data: Path, query: Path, folder: Path) -> dict[str, list[float]]:
-    """Each entry point twice in this process. The first call pays for imports, and features are cached."""
+    """Each entry point twice in this process. The first call pays for imports, and for what the cache lacks."""
     times = {}
 
     def timed(name, call):
@@ -44,12 +44,15 @@ def entry_points(data: Path, query: Path, folder: Path) -> dict[str, list[float]
             times.setdefault(name, []).append(time.perf_counter() - started)
         return result
 
-    workspace = scmfa.Workspace(folder)
+    timed("Config.preset", lambda: scmfa.Config.preset())
+    workspace = timed("Workspace", lambda: scmfa.Workspace(folder))
     collection = timed("Collection.load", lambda: scmfa.Collection.load(data))
     timed("train", lambda: scmfa.train(workspace, collection, ["artist"]))
     timed("evaluate", lambda: scmfa.evaluate(workspace, collection, ["artist"]))
     timed("audit", lambda: scmfa.audit(workspace, collection))
-    timed("analyze_influence", lambda: scmfa.analyze_influence(workspace, collection))
+    timed("evaluate_retrieval", lambda: scmfa.evaluate_retrieval(workspace, collection, ["artist"]))
+    influence = timed("analyze_influence", lambda: scmfa.analyze_influence(workspace, collection))
+    timed("write_influence", lambda: scmfa.write_influence(workspace, influence))
     timed("write_report", lambda: scmfa.write_report(workspace, collection))
     model = timed("Model.load", lambda: scmfa.Model.load(workspace.model_path("artist")))
     timed("Model.predict", lambda: model.predict([query]))
@@ -116,6 +119,7 @@ with tempfile.TemporaryDirectory() as temporary:
     for name, data in (("small", small), ("large", large), ("scans", scans)):
         query, workspace = scmfa.Collection.load(data).paths[-1], scratch / f"{name}-workspace"
         times = commands(data, query, workspace, trained=name == "large")
+        workspace = workspace if name == "large" else scratch / f"{name}-python"
         columns.append(times | run_python(__file__, "--entry-points", data, query, workspace).json())
 
 publish(
@@ -124,10 +128,11 @@ publish(
     "interfaces.py WORKSPACE PHOTOGRAPHS",
     f"`scmfa --help` takes {helped:.2f} s. `scmfa demo` takes {first:.0f} s on a new installation and {again:.0f} s "
     f"after that, so compiling costs {first - again:.0f} s.",
-    "Seconds for a first run / a repeat. Commands are whole processes, run in this order from an empty workspace, but "
-    "for Painting-91, whose cold `train` and `evaluate` are in [its own table](painting91-default.md). Python calls "
-    f"share one new process and that workspace. The estimators get up to {ESTIMATOR_IMAGES} images, and the three "
-    "functions one image of up to 4,000 px.",
+    "Seconds for a first run / a repeat. Commands are whole processes, and Python calls share one new process. Each "
+    "set runs in this order from an empty workspace, but for Painting-91: its workspace has the artist and style "
+    "models and their features, whose cold times are in [its own table](painting91-default.md). "
+    f"The estimators get up to {ESTIMATOR_IMAGES} images, and the three functions "
+    "one image of up to 4,000 px.",
     table(
         ("", "20 photographs", "Painting-91", f"{SCANS} scans of {SCAN_SIDE**2 * 0.75 / 1e6:.0f} megapixels"),
         [(f"`{name}`", *(cell(*column[name]) for column in columns)) for name in columns[0]],

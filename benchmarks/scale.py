@@ -3,26 +3,28 @@
 import argparse
 import csv
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from harness import percent, publish, run_scmfa, table
+from harness import Run, percent, publish, run_scmfa, table
 from PIL import Image, ImageOps
 
 from scmfa import Collection, Workspace
 from scmfa.workflow.evaluate import stored_evaluation
 
-LABELS, LABELLED_WORKS = 700, 5200
+LABELS, UNEVEN_TRAIN, UNEVEN_TEST = 700, 5200, 1000
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("baseline", type=Path, help="a workspace from painting91.py, with the default preset")
-parser.add_argument("scratch", type=Path, help="a new folder, for about 15 GB of images and features")
+parser.add_argument("scratch", type=Path, help="a new folder, for about 12 GB of images and features")
 parser.add_argument("--sizes", type=int, nargs=2, default=(4000, 40000))
 arguments = parser.parse_args()
 baseline, scratch, (small, large) = Workspace(arguments.baseline), arguments.scratch.absolute(), arguments.sizes
 collection: Collection = baseline.collection()
 train, test = (np.flatnonzero(np.array(collection.split) == part) for part in ("train", "test"))
+artists = collection.labels["artist"]
 (scratch / "views").mkdir(parents=True, exist_ok=True)
 
 
@@ -40,24 +42,29 @@ def views_of(position: int) -> dict[int, Path]:
     return views
 
 
-def write_table(size: int) -> Path:
-    """Besides the painters, some works carry a `lot`: one of 700 labels whose sizes follow Zipf's law."""
+def workspace_for(name: str, views: list[tuple[str, str]], originals: np.ndarray = test[:0]) -> dict[str, str]:
+    """Write a table of the first views, each with its label and part, and of some original works to test on."""
+    with (scratch / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["file", "artist", "split", "same_work"])
+        writer.writerows([os.path.relpath(paths[n], scratch), *view, n % len(train)] for n, view in enumerate(views))
+        writer.writerows([os.path.relpath(collection.paths[n], scratch), artists[n], "test", ""] for n in originals)
+    return {"SCMFA_DATA": str(scratch / f"{name}.csv"), "SCMFA_WORKSPACE": str(scratch / f"workspace-{name}")}
+
+
+def uneven_views() -> list[tuple[str, str]]:
+    """The works in runs, each run a label, with sizes that follow Zipf's law."""
     shares = 1 / np.arange(1, LABELS + 1)
     extra = np.random.default_rng(0).choice(LABELS, len(train) - LABELS, p=shares / shares.sum())
-    lots = np.sort(np.concatenate([np.arange(LABELS), extra]))
-    with (scratch / f"{size}.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["file", "artist", "lot", "split", "same_work"])
-        for number in range(size):
-            position = number % len(train)
-            lot = f"lot {lots[position]}" if number < LABELLED_WORKS else ""
-            artist = collection.labels["artist"][train[position]]
-            writer.writerow([os.path.relpath(paths[number], scratch), artist, lot, "train", position])
-        for row in test:
-            writer.writerow(
-                [os.path.relpath(collection.paths[row], scratch), collection.labels["artist"][row], "", "test", ""]
-            )
-    return scratch / f"{size}.csv"
+    labels = np.sort(np.concatenate([np.arange(LABELS), extra]))
+    parts = ["train"] * UNEVEN_TRAIN + ["test"] * UNEVEN_TEST
+    return [(f"lot {labels[number % len(train)]}", part) for number, part in enumerate(parts)]
+
+
+def later_commands(env: dict[str, str]) -> dict[str, Run]:
+    commands = ("evaluate", "index", "audit", "influence", "report")
+    runs = {command: run_scmfa(command, "--json", env=env) for command in commands}
+    return runs | {"recommend": run_scmfa("recommend", collection.paths[test[0]], env=env)}
 
 
 with ThreadPoolExecutor() as pool:
@@ -66,40 +73,39 @@ with ThreadPoolExecutor() as pool:
 exact = stored_evaluation(baseline, "artist").scores
 rows, pace = [(f"{len(train):,} originals", "", "", "", percent(exact), f"{exact['calibration_error']:.3f}")], {}
 for size in (small, large):
-    env = {"SCMFA_DATA": str(write_table(size)), "SCMFA_WORKSPACE": str(scratch / f"workspace-{size}")}
+    env = workspace_for(str(size), [(artists[train[number % len(train)]], "train") for number in range(size)], test)
     training = run_scmfa("train", "--task", "artist", env=env)
     pace[size] = training.seconds / size
     cost = f"{training.seconds:.0f} s", f"{1000 * pace[size]:.1f} ms", f"{training.gigabytes:.2f} GB"
     rows.append((f"{size:,} views", *cost, "", ""))
-evaluation = run_scmfa("evaluate", "--json", env=env)
-scores = evaluation.json()["artist"]
+many = later_commands(env)
+scores = many["evaluate"].json()["artist"]
 rows[-1] = (*rows[-1][:4], percent(scores), f"{scores['calibration_error']:.3f}")
 cache = Workspace(env["SCMFA_WORKSPACE"]).cache_usage()["bytes"] / (large + len(test))
-later = {"`evaluate`": evaluation}
-steps = {f"`{command}`": [command, "--json"] for command in ("index", "audit", "influence", "report")}
-steps["`recommend`, one image"] = ["recommend", collection.paths[test[0]]]
-steps[f"`train`, {LABELS} uneven labels on {LABELLED_WORKS:,} views"] = ["train", "--task", "lot"]
 
+views = uneven_views()
+env, sizes = workspace_for("uneven", views), Counter(label for label, part in views if part == "train").values()
+uneven = {"train": run_scmfa("train", "--task", "artist", env=env)} | later_commands(env)
+many["train"] = training
 
-def publish_so_far() -> None:
-    publish(
-        "scale",
-        "Ten times the size",
-        "scale.py BASELINE SCRATCH",
-        "The `default` preset learns the artist from crops and mirror images of Painting-91's training works, with the "
-        "views of a work held out together. It is scored on the untouched test split. Each cache starts empty.",
-        table(("Training images", "`train`", "An image", "Peak memory", "Accuracy", "Calibration error"), rows),
-        f"An image takes {pace[large] / pace[small]:.2f} times as long at {large:,} as at {small:,}, and "
-        f"{cache / 1e3:.0f} kB of cache. At these rates a million works take {pace[large] * 1e6 / 3600:.1f} hours on "
-        f"this machine, and {cache / 1e3:.0f} GB.",
-        table(
-            (f"Then, on {large + len(test):,} works", "Time", "Peak memory"),
-            [(name, f"{run.seconds:.1f} s", f"{run.gigabytes:.2f} GB") for name, run in later.items()],
-        ),
-    )
-
-
-publish_so_far()
-for name, line in steps.items():
-    later[name] = run_scmfa(*line, env=env)
-    publish_so_far()
+publish(
+    "scale",
+    "Ten times the size",
+    "scale.py BASELINE SCRATCH",
+    "The `default` preset learns the artist from crops and mirror images of Painting-91's training works, with the "
+    "views of a work held out together. It is scored on the untouched test split. Each cache starts empty.",
+    table(("Training images", "`train`", "An image", "Peak memory", "Accuracy", "Calibration error"), rows),
+    f"An image takes {pace[large] / pace[small]:.2f} times as long at {large:,} as at {small:,}, and "
+    f"{cache / 1e3:.0f} kB of cache. At these rates a million works take {pace[large] * 1e6 / 3600:.1f} hours on "
+    f"this machine, and {cache / 1e3:.0f} GB.",
+    "## Each command in turn",
+    f"The second collection gives the same kind of views {len(sizes)} made-up labels, of {min(sizes)} to {max(sizes)} "
+    "training images each. `recommend` has one query.",
+    table(
+        ("Time, peak memory", f"{large + len(test):,} images", f"{len(views):,} images, {len(sizes)} labels"),
+        [
+            (f"`{name}`", *(f"{runs[name].seconds:.1f} s, {runs[name].gigabytes:.2f} GB" for runs in (many, uneven)))
+            for name in uneven
+        ],
+    ),
+)

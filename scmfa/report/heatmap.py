@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from scmfa.collection.decode import decode
 from scmfa.collection.text import printable
 from scmfa.errors import UserError
-from scmfa.report.plots import quiet_glyphs
+from scmfa.report.plots import save_figure
 from scmfa.workflow import store
 from scmfa.workflow.explain import Occlusions
 from scmfa.workflow.model import Model
@@ -39,8 +39,7 @@ def write_explanations(
         name = f"{store.file_stem(image.stem)[:40]}-{store.file_stem(model.task)}-{store.key_of(str(image))[:6]}.png"
         files = [near["file"] for near in result["nearest"]]
         nearest = [_known_picture(workspace, known.get(file), digests[file], size) for file in files]
-        with quiet_glyphs():
-            _figure(shown(image), heat, result, nearest).savefig(folder / name, dpi=110)
+        save_figure(_figure(shown(image), heat, result, nearest), folder / name)
         explained.append(result | {"explanation": str(folder / name), "support": heat.tolist()})
     return explained
 
@@ -56,14 +55,16 @@ def _known_files(workspace: Workspace) -> dict[str, Path]:
 
 def _known_picture(workspace: Workspace, path: Path | None, digest: str, size: int) -> np.ndarray | None:
     """A training work, unless its name now leads to no file or to another picture."""
+    if path is None or not digest.isalnum():  # the digest names a cache entry, and the model may be a stranger's
+        return None
     try:
-        return Source(path, digest, size, kept_pixels(workspace, size)).pixels() if path else None
+        return Source(path, digest, size, kept_pixels(workspace, size)).pixels()
     except UserError:
         return None
 
 
 def _figure(pixels: np.ndarray, heat: np.ndarray, result: dict[str, Any], nearest: list[np.ndarray | None]) -> Figure:
-    figure = Figure(figsize=(11, 7.6), layout="constrained")
+    figure = Figure(figsize=(11, 7.6), dpi=110, layout="constrained")
     top, bottom = figure.subfigures(2, 1, height_ratios=(2, 1), squeeze=False).flat
     note = ", with this training work held out" if result["held_out"] else _DOUBTS.get(result["verdict"], "")
     figure.suptitle(_text(f"{result['label']} ({result['probability']:.0%}{note})", 90), size=15, parse_math=False)

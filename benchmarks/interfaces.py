@@ -69,7 +69,7 @@ def entry_points(data: Path, query: Path, folder: Path) -> dict[str, list[float]
     variances = np.tile(descriptors[:5000].var(axis=0) + 1e-4, (256, 1))
     timed("fisher_vector", lambda: scmfa.fisher_vector(descriptors, np.full(256, 1 / 256), means, variances))
 
-    paths, y = collection.paths[:ESTIMATOR_IMAGES], collection.labels["artist"][:ESTIMATOR_IMAGES]
+    paths, y = collection.paths[:ESTIMATOR_IMAGES], next(iter(collection.labels.values()))[:ESTIMATOR_IMAGES]
     x = timed("FisherEncoder.fit_transform", lambda: scmfa.FisherEncoder().fit_transform(paths))
     timed("BagOfFeatures.fit_transform", lambda: scmfa.BagOfFeatures().fit_transform(paths))
     timed("MarginalFisherAnalysis.fit", lambda: scmfa.MarginalFisherAnalysis().fit(x, y))

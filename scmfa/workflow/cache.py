@@ -21,7 +21,7 @@ class Shelf:
 
     def get(self, name: str) -> memoryview | None:
         try:
-            with FileIO(f"{self.folder}/{name}") as file:  # a third of the time that pathlib takes
+            with FileIO(f"{self.folder}/{name}") as file:  # unbuffered, since it is read whole
                 stored = memoryview(file.readall())
         except OSError:
             return None

@@ -129,7 +129,9 @@ def _on_given(workspace: Workspace, works: Works, model: Model, config: Config) 
         "plausible_size": float(plausible.sum(axis=1).mean()),
     }
     doubled = answers.held_out | np.isin(works.groups[rows], works.groups[trained])
-    if doubled.any() and not doubled.all():
+    if doubled.all():
+        log.warning("Every %s test work is a copy or a view of a training work, so the score is no test.", task)
+    elif doubled.any():
         extra["without_duplicates"] = rate((answers.probabilities.argmax(axis=1) == truth)[~doubled])
     if _has_painters(works, task) and len(trained):
         learner = Learner(workspace, works, model.space, np.union1d(trained, rows), config.learning, config.seed)

@@ -148,9 +148,8 @@ class Learner:
         del grams
         stream = self._stream(train, weights)
         with runner.blas(1):
-            return fit_streamed(
-                stream, y, groups, self.settings, self.seed, partial(runner.progress, "Learning")
-            ), weights
+            fit = fit_streamed(stream, y, groups, self.settings, self.seed, partial(runner.progress, "Learning"))
+        return fit, weights
 
     def _stream(self, positions: np.ndarray, weights: np.ndarray) -> Stream:
         """The weighted blocks of these rows, side by side."""

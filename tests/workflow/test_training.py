@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -149,6 +150,13 @@ def test_python_calls_know_what_the_folders_were_trained_as(paintings, tmp_path,
     assert scmfa.audit(workspace, collection).tasks == ["artist"]
     assert scmfa.analyze_influence(workspace, collection).column == "artist"
     assert r'"task\":\"artist' in scmfa.write_report(workspace, collection).page.with_name("data.js").read_text()
+
+
+def test_a_test_part_of_nothing_but_views_of_training_works_is_named(paintings, tmp_path, config, caplog):
+    collection = Collection.load(paintings)
+    views = replace(collection, same_work=collection.labels["artist"])
+    scmfa.evaluate(Workspace(tmp_path), views, ["style"], config)
+    assert "a copy or a view of a training work" in caplog.text
 
 
 def test_a_run_that_cannot_fit_on_the_disk_stops_before_it_starts(paintings, tmp_path, config, monkeypatch):

@@ -54,7 +54,7 @@ def _known_files(workspace: Workspace) -> dict[str, Path]:
 
 
 def _known_picture(workspace: Workspace, path: Path | None, digest: str, size: int) -> np.ndarray | None:
-    """A training work, unless its name now leads to no file or to another picture."""
+    """A training work, from the cache or else from its file, unless that is gone or now holds another picture."""
     if path is None or not digest.isalnum():  # the digest names a cache entry, and the model may be a stranger's
         return None
     try:

@@ -110,7 +110,7 @@ class Model:
         digests = [works.digests[row] for row in rows]
         known = self.recognise(digests, works.fingerprints[rows])
         embedding, appearance = (self.known[name][known].astype(np.float32) for name in ("embedding", "appearance"))
-        new = np.flatnonzero([digest not in self._by_digest for digest in digests])
+        new = np.flatnonzero(self._same_files(digests) < 0)
         if len(new):
             self.space.features.ensure(workspace, works, rows[new])
             runs = list(self.space.over(workspace, works, rows[new], self.project, "Embedding"))
@@ -120,7 +120,7 @@ class Model:
 
     def appearance(self, workspace: Workspace, works: Works) -> np.ndarray:
         """Every work's appearance, which the model holds for its training works."""
-        known = np.array([self._by_digest.get(digest, -1) for digest in works.digests])
+        known = self._same_files(works.digests)
         appearance, new = self.known["appearance"][known], np.flatnonzero(known < 0)
         if len(new):
             appearance[new] = self.space.appearance(workspace, works, new)
@@ -128,7 +128,7 @@ class Model:
 
     def recognise(self, digests: Sequence[str], fingerprints: np.ndarray) -> np.ndarray:
         """(m,) the training work that each picture is, or is a copy of, or -1."""
-        known = np.array([self._by_digest.get(digest, -1) for digest in digests], dtype=np.intp)
+        known = self._same_files(digests)
         others, theirs = np.flatnonzero(known < 0), self.known["fingerprints"]
         if len(others) > _SEARCHED_ONE_BY_ONE:
             groups = copy_groups(np.concatenate([theirs, fingerprints[others]]))
@@ -138,6 +138,10 @@ class Model:
         else:
             known[others] = [next(iter(copies_of(fingerprints[other], theirs)), -1) for other in others]
         return known
+
+    def _same_files(self, digests: Sequence[str]) -> np.ndarray:
+        """(m,) the training work with each digest, or -1."""
+        return np.array([self._by_digest.get(digest, -1) for digest in digests], dtype=np.intp)
 
     def _answers(self, embedding: np.ndarray, appearance: np.ndarray, known: np.ndarray) -> Answers:
         seen = known >= 0

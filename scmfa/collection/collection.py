@@ -132,14 +132,27 @@ def _existing(path: str | os.PathLike[str]) -> Path:
 
 
 def _names(listing: Listing) -> list[str]:
-    """Paths from the root or, if a table reaches outside it, from the deepest folder that holds every image."""
-    root = listing.root.parts
+    """Paths from the root or, if a table reaches outside it, from the deepest folder that holds every image.
+
+    Names go into files that are shared. A path from as high as `/` or `/home` would describe the user's machine, so
+    there an outside image has its file name, with its own folder if another image has that name too.
+    """
+    root = shared = listing.root.parts
     if any(path.parts[: len(root)] != root for path in listing.paths):
         levels = zip(*(path.parent.parts for path in listing.paths), strict=False)
-        root = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
+        shared = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
+    namesakes = Counter(path.name for path in listing.paths)
+
+    def parts(path: Path) -> tuple[str, ...]:
+        if len(shared) > 2:
+            return path.parts[len(shared) :]
+        if path.parts[: len(root)] == root:
+            return path.parts[len(root) :]
+        return path.parts[1:][-min(namesakes[path.name], 2) :]
+
     names, uses = [], Counter[str]()
     for path in listing.paths:
-        name = printable("/".join(path.parts[len(root) :]))
-        uses[name] += 1  # an escaped byte can read the same as another file's real name
+        name = printable("/".join(parts(path)))
+        uses[name] += 1  # a cut path, or an escaped byte, can read the same as another file's name
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from scmfa.collection.listing import Listing, Skipped
 from scmfa.collection.text import names_a_split, printable, read_split, unify_labels
@@ -132,6 +132,10 @@ class Finder:
             index[_loose(path.stem)].append(path)
         return index
 
+    @cached_property
+    def _subfolders(self) -> set[str]:
+        return {_loose(entry.name) for entry in os.scandir(self._root) if entry.is_dir()}
+
     def find(self, reference: str) -> list[Path]:
         """The best matches: one if the reference is sound, otherwise none or several."""
         portable = reference.replace("\\", "/")
@@ -155,4 +159,11 @@ class Finder:
         pairs = list(zip(reversed(wanted), reversed(actual), strict=False))
         if any(_loose(a) != _loose(b) for a, b in pairs):
             return 0, 0
+        if len(wanted) > len(actual) and not self._stands_for_root(wanted[: -len(actual)], len(actual) > 1):
+            return 0, 0
         return len(pairs), sum(_composed(a) == _composed(b) for a, b in pairs)
+
+    def _stands_for_root(self, folders: tuple[str, ...], a_folder_agrees: bool) -> bool:
+        """Whether a reference's leading folders say where the root was, as `C:/Export` does and `monet` does not."""
+        last, absolute = _loose(folders[-1]), bool(PureWindowsPath(folders[0]).anchor)
+        return last == _loose(self._root.name) or ((absolute or a_folder_agrees) and last not in self._subfolders)

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+log = logging.getLogger("scmfa")
 UNLABELLED = (
     "unknown",
     "unknown artist",
@@ -57,17 +58,22 @@ def names_a_split(words: Iterable[str]) -> bool:
 def read_split(cells: Sequence[str | None]) -> list[str | None] | None:
     """Each cell as "train", "test" or None; None in place of the list if the cells divide nothing.
 
-    A validation part serves as the test part where there is no other.
+    An empty cell is "train". A validation part serves as the test part where there is no other.
     """
     keys = {cell: label_key(cell or "") for cell in set(cells)}
     parts = dict(_PARTS)
     if "test" not in map(parts.get, keys.values()):
         parts |= dict.fromkeys(_VALIDATION, "test")
     split = [parts.get(keys[cell]) for cell in cells]
+    if not any(split):
+        if any(cells):
+            log.warning("No split is train or test, so the split column is not used.")
+        return None
+    split = [part if cell else "train" for cell, part in zip(cells, split, strict=True)]
     if others := Counter(cell for cell, part in zip(cells, split, strict=True) if cell and not part):
-        logging.getLogger("scmfa").warning(
+        log.warning(
             "%d images have a split that is neither train nor test (%s), so they are in neither part.",
             others.total(),
             ", ".join(tidy(cell) for cell, _ in others.most_common(5)),
         )
-    return None if set(split) in ({None}, {"train"}) else split
+    return None if set(split) == {"train"} else split

@@ -43,7 +43,9 @@ def as_picture(image: ImageLike, size: int) -> Picture:
 
 
 def listed_images(images: Iterable[ImageLike]) -> list[ImageLike]:
-    listed = [] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
+    # The rows of one colour picture would each pass for a grey picture a few pixels wide.
+    one_array = isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
+    listed = [] if one_array or isinstance(images, str | os.PathLike | Image.Image) else list(images)
     if not listed:
         raise UserError("X must be a list of one or more images: put a single image in a list")
     return listed

@@ -1,5 +1,6 @@
 import csv
 import unicodedata
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scmfa import Collection, UserError
+from scmfa.collection.collection import _names
+from scmfa.collection.listing import Listing
 
 CLEAN = "file,artist,year,split\na.jpg,Cézanne,1890,train\nb.jpg,Dürer,007,test\n"
 EXPECTED = (["a.jpg", "b.jpg"], {"artist": ["Cézanne", "Dürer"], "year": ["1890", "007"]}, ["train", "test"], [])
@@ -117,6 +120,28 @@ def test_absolute_paths_get_relative_names(tmp_path):
     (tmp_path / "tables").mkdir()
     collection = load(tmp_path / "tables", f"file\n{tmp_path}/x/a.jpg\n../y/a.jpg\n", "../x/a.jpg", "../y/a.jpg")
     assert collection.names == ["x/a.jpg", "y/a.jpg"]
+
+
+def test_images_with_no_folder_in_common_are_named_without_the_machines_paths():
+    files = ["/home/ann/art/monet/1.jpg", "/home/ann/loans/1.jpg", "/mnt/vault/scans/2.jpg", "/home/bob/3.jpg"]
+    listing = Listing(Path("/home/ann/art"), list(map(Path, files)), {}, None, [])
+    assert _names(listing) == ["monet/1.jpg", "loans/1.jpg", "2.jpg", "3.jpg"]
+
+
+@pytest.mark.parametrize("cell", ["monet/1.jpg", "degas/1", "C:\\Export\\monet\\1.jpg", "monet/old/3.jpg"])
+def test_a_missing_file_does_not_take_a_namesake_from_a_higher_folder(tmp_path, cell):
+    collection = load(tmp_path, f"file\nmonet/2.jpg\n{cell}\n", "1.jpg", "monet/2.jpg", "old/3.jpg")
+    assert collection.names == ["monet/2.jpg"] and "missing" in collection.skipped[0].reason
+
+
+@pytest.mark.parametrize("cell", ["scans/1.jpg", "C:\\Export\\1.jpg", "/export/1.jpg"])
+def test_a_path_may_start_above_the_folder_of_images(tmp_path, cell):
+    assert load(tmp_path, f"file\n{cell}\n", "scans/1.jpg", images=tmp_path / "scans").names == ["1.jpg"]
+
+
+def test_an_empty_split_cell_is_for_training(tmp_path):
+    assert load(tmp_path, "file,split\na,\nb,test\n").split == ["train", "test"]
+    assert load(tmp_path, "file,split\na,\nb,diptych\n").split is None
 
 
 def test_bad_rows_are_named_and_the_rest_keep_their_labels(tmp_path):

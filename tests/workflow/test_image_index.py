@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scmfa import BagOfFeatures, ImageIndex, UserError
+from scmfa import BagOfFeatures, FisherEncoder, ImageIndex, UserError
 from scmfa.workflow.config import Config
 from scmfa.workflow.retrieval_scores import evaluate_retrieval
 from scmfa.workflow.workspace import Workspace
@@ -49,6 +49,14 @@ def test_ids_stay_as_images_come_and_go(bag, files):
             mistake()
     index.remove(index.ids)
     assert len(index) == 0
+
+
+def test_one_bare_array_is_not_taken_for_a_list_of_its_rows(bag, files):
+    pixels, encoder = np.asarray(Image.open(files[0])), FisherEncoder(n_components=2, size=64).fit(files)
+    for take in (ImageIndex(bag).add, bag.transform, encoder.transform, encoder.fit):
+        with pytest.raises(UserError, match="put a single image in a list"):
+            take(pixels)
+    assert len(encoder.transform(np.stack([pixels] * 2))) == len(encoder.transform(np.stack([pixels[..., 0]] * 2))) == 2
 
 
 def test_average_precision(bag, files):

@@ -1,13 +1,18 @@
 """The cache: one shelf for each way of computing something, and on it one checksummed entry for each image."""
 
 import os
-import shutil
+import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
 SPARE_BYTES = 2 << 30  # kept of the shelves that no model or index uses, so that going back to a preset is quick
+# The cache may be a link to a disk that holds other things, so a shelf bears a mark. Release 1.0.0 left only the name.
+_MARK = ".scmfa-shelf"
+_UNMARKED_SHELF = re.compile(r"digests|(pixels|fingerprints)-1-\d+|(encoders|space|vectors)-[0-9a-f]{24}")
+_HASH = re.compile(r"[0-9a-f]{24}|[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,25 @@ class Shelf:
     def put(self, name: str, content: bytes) -> None:
         if not self.folder.is_dir():
             self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / _MARK).touch()
         (self.folder / name).write_bytes(content + _trailer(content))
 
     def size(self) -> int:
-        return sum(entry.stat().st_size for entry in os.scandir(self.folder))
+        return sum(entry.stat().st_size for entry in self._entries())
+
+    def delete(self) -> None:
+        """Delete the entries, and the folder unless it holds something else."""
+        for entry in self._entries():
+            Path(entry).unlink()
+        if self.names() <= {_MARK}:
+            (self.folder / _MARK).unlink(missing_ok=True)
+            with suppress(NotADirectoryError):  # the user's link
+                self.folder.rmdir()
+
+    def _entries(self) -> list[os.DirEntry[str]]:
+        """The files that `put` wrote, known by a hash for a name or else by their checksum."""
+        files = (entry for entry in os.scandir(self.folder) if entry.is_file(follow_symlinks=False))
+        return [entry for entry in files if _HASH.fullmatch(entry.name) or self.get(entry.name)]
 
 
 class Cache:
@@ -48,7 +68,7 @@ class Cache:
 
     def shelves(self) -> list[Shelf]:
         """Every shelf on disk, the most recently filled first."""
-        folders = [folder for folder in self.folder.glob("*") if folder.is_dir()]
+        folders = [folder for folder in self.folder.glob("*") if _is_shelf(folder)]
         return [Shelf(folder) for folder in sorted(folders, key=lambda folder: -folder.stat().st_mtime)]
 
     def prune(self, needed: set[str], spare: int = SPARE_BYTES) -> int:
@@ -59,9 +79,14 @@ class Cache:
                 size = shelf.size()
                 spare -= size
                 if spare <= 0:
-                    shutil.rmtree(shelf.folder)
+                    shelf.delete()
                     freed += size
         return freed
+
+
+def _is_shelf(folder: Path) -> bool:
+    marked = os.path.lexists(folder / _MARK)  # Path.exists raises on a folder of another user's, such as lost+found
+    return marked or (bool(_UNMARKED_SHELF.fullmatch(folder.name)) and folder.is_dir())
 
 
 def _trailer(content: bytes | memoryview) -> bytes:

@@ -31,12 +31,14 @@ def predict(
 ) -> None:
     """Say who painted each image, or in which style, and how sure that is."""
     from scmfa.workflow.predict import predict
+    from scmfa.workflow.provenance import warn_of_edited_labels
     from scmfa.workflow.tasks import trained_models
 
     place = o.open_workspace(workspace, jobs, device, scheduler)
     models = trained_models(place, task)
     if not models:
         raise UserError(f"{place.path} has no model. Run: scmfa train DATA --task artist")
+    warn_of_edited_labels(place, models)
     results = predict(models, images, place.runner, top=top)
     if explain:
         from scmfa.report.heatmap import write_explanations
@@ -73,14 +75,13 @@ def audit(
 
 
 def print_predictions(results: list[dict[str, Any]]) -> None:
+    from scmfa.workflow.verdicts import warning
+
     for result in results:
         task, plausible = result["task"], result["plausible"]
         say(f"{result['file']}: {task} is {result['label']} ({result['probability']:.0%})")
-        if result["verdict"] == "foreign":
-            say("  This is not like the collection at all, so do not rely on the answer.")
-        elif result["verdict"] == "novel":
-            what = "by none of the known painters" if task == "artist" else f"of no known {task}"
-            say(f"  This is probably {what}: {result['novelty']:.0%} of known works look more familiar.")
+        if text := warning(result):
+            say(f"  {text}")
         if result["held_out"]:
             say("  The model learned from this picture, so this is its answer with the picture held out.")
         print_table(((f"{each['probability']:6.1%}", each["label"]) for each in result["candidates"]), indent=4)

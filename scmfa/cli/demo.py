@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
@@ -14,6 +14,10 @@ from scmfa.cli.search import print_recommendation
 from scmfa.cli.terminal import print_json, say, warn
 from scmfa.errors import UserError
 
+if TYPE_CHECKING:
+    from scmfa.collection.collection import Collection
+    from scmfa.workflow.workspace import Workspace
+
 _NOTICE = "The demo's paintings are synthetic: procedural painters made them, and no real artist is involved."
 _THRESHOLD = 0  # resemblance is relative to the collection, and among nine painters it is seldom high
 
@@ -24,13 +28,16 @@ def demo(
     jobs: o.Jobs = None,
 ) -> None:
     """Paint a small synthetic collection, and run every command on it."""
+    from scmfa.collection.collection import Collection
     from scmfa.collection.synthetic import paint_collection
     from scmfa.report.influence_files import write_influence
     from scmfa.report.site import write_report
     from scmfa.workflow.audit import audit
+    from scmfa.workflow.config import Config
     from scmfa.workflow.evaluate import evaluate
     from scmfa.workflow.indexing import update_index
     from scmfa.workflow.influence import analyze_influence
+    from scmfa.workflow.outputs import Outputs
     from scmfa.workflow.predict import predict
     from scmfa.workflow.recommend import recommend
     from scmfa.workflow.train import train
@@ -44,14 +51,21 @@ def demo(
     if any(folder.glob("*")) and not notice.is_file():
         raise UserError(f"{folder} holds other files. Name a new folder: scmfa demo FOLDER")
     folder.mkdir(parents=True, exist_ok=True)
-    notice.write_text(_NOTICE + "\n")
+    if not notice.exists():
+        notice.write_text(_NOTICE + "\n")
     (warn if json else say)(_NOTICE)
-    place, table = o.open_workspace(folder / "workspace", jobs), paint_collection(folder / "paintings")
+    with Outputs(folder).replacing(folder / "paintings") as new:
+        table = folder / "paintings" / paint_collection(new).name
+        query = table.parent / (painted := Collection.load(new / table.name)).names[(painted.split or []).index("test")]
+    place = o.open_workspace(folder / "workspace", jobs)
     collection = place.collection(table)
-    query = table.parent / collection.names[(collection.split or []).index("test")]
 
     with place.writing():
-        training = train(place, collection, ["artist", "style"], replace=True)
+        if _holds_users_work(place, collection):
+            raise UserError(
+                f"{folder} holds a model, index or labels of your own. Name a new folder: scmfa demo FOLDER"
+            )
+        training = train(place, collection, ["artist", "style"], Config.preset())
         show(f"train {table} --task artist --task style", print_training, place, training)
         evaluations = evaluate(place, collection)
         for evaluation in evaluations:
@@ -68,3 +82,16 @@ def demo(
     show("report", say, f"To go on from here, add --workspace {place.path} to any command.", f"Open {page}")
     if json:
         print_json({"synthetic": True, "report": str(page)} | {each.task: each.scores for each in evaluations})
+
+
+def _holds_users_work(workspace: "Workspace", collection: "Collection") -> bool:
+    """Whether the workspace has gone on to another collection, or has a model that the demo did not train."""
+    from scmfa.workflow import provenance
+    from scmfa.workflow.tasks import trained_models
+
+    last = workspace.last_collection()
+    return bool(last and last.exists() and not last.samefile(collection.path)) or any(
+        model.about["config"]["name"] != "default"
+        or not provenance.is_current(provenance.recorded_in(model), provenance.of_labels(collection, model.task))
+        for model in trained_models(workspace)
+    )

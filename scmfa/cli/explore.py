@@ -45,6 +45,14 @@ def influence(
 
 def report(
     data: o.Data = None,
+    show: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="A column to send besides painter, title, date, medium, accession number and the trained tasks; "
+            "may repeat.",
+        ),
+    ] = None,
     images: o.Images = None,
     file_column: o.FileColumn = None,
     artist_column: o.ArtistColumn = None,
@@ -58,11 +66,16 @@ def report(
     from scmfa.report.site import write_report
 
     place = o.open_workspace(workspace, jobs, device, scheduler)
-    written = write_report(place, o.open_collection(place, data, images, file_column, artist_column))
+    written = write_report(place, o.open_collection(place, data, images, file_column, artist_column), show=show or ())
     if json:
-        print_json({"report": str(written.page), "images": written.images, "skipped": written.skipped})
+        columns = {"sent": written.sent, "left_out": written.left_out}
+        print_json({"report": str(written.page), "images": written.images, "skipped": written.skipped} | columns)
     else:
-        say(f"The report covers {written.images:,} works. To share it, send its whole folder.", f"Open {written.page}")
+        say(f"The report covers {written.images:,} works. To share it, send its whole folder.")
+        say(f"  It holds: {', '.join(['pictures', 'file names', *written.sent])}.")
+        if written.left_out:
+            say(f"  Left out: {', '.join(written.left_out)}. To add one, give --show COLUMN.")
+        say(f"Open {written.page}")
     print_skipped(written.skipped)
 
 

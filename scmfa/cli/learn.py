@@ -1,5 +1,6 @@
 """The `train` and `evaluate` commands."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -86,11 +87,12 @@ def evaluate(
 def plot_evaluation(workspace: "Workspace", evaluation: "Evaluation") -> str:
     from scmfa.report.plots import plot_confusion
     from scmfa.workflow.evaluate import evaluation_path
+    from scmfa.workflow.outputs import Outputs
 
     path = evaluation_path(workspace, evaluation.task).with_suffix(".png")
     title = f"{evaluation.task}: {evaluation.scores['accuracy']:.1%} of {len(evaluation.truth):,} works"
-    plot_confusion(evaluation.confusion, evaluation.classes, path, title)
-    return str(path)
+    plot = partial(plot_confusion, evaluation.confusion, evaluation.classes, title=title)
+    return str(Outputs(workspace.path).write(path, plot))
 
 
 def print_training(workspace: "Workspace", training: "Training") -> None:
@@ -101,6 +103,9 @@ def print_training(workspace: "Workspace", training: "Training") -> None:
             f"  {facts['held_out_accuracy']:.1%} of them are named rightly when held out.",
             f"  Model: {workspace.model_path(task)}",
         )
+    reasons = {"test": "marked test", "neither_part": "with a split that is neither train nor test"}
+    if counts := [f"{count:,} {reasons[key]}" for key, count in training.summary()["left_out"].items() if count]:
+        say(f"Works left out of training: {', '.join(counts)}.")
 
 
 def print_evaluation(evaluation: "Evaluation") -> None:

@@ -18,7 +18,7 @@ Data = Annotated[
     Argument(
         metavar="[DATA]",
         help="A folder of images or of label folders, Painting-91, or a CSV or xlsx table. "
-        "Default: the one last used, or SCMFA_DATA.",
+        "Default: the workspace's collection, or SCMFA_DATA.",
     ),
 ]
 Tasks = Annotated[list[str] | None, Option("--task", help="A label column; may repeat. Default: every trained task.")]
@@ -63,7 +63,9 @@ def open_collection(
     artist_column: str | None = None,
     config: "Config | None" = None,
 ) -> "Collection":
-    unlabelled = config.unlabelled if config else None
+    from scmfa.workflow.reading import unlabelled_in
+
+    unlabelled = unlabelled_in(config)
     return workspace.collection(
         data, images=images, file_column=file_column, artist_column=artist_column, unlabelled=unlabelled
     )

@@ -30,6 +30,7 @@ def index(
     task: o.Tasks = None,
     preset: o.Preset = None,
     config: o.ConfigFile = None,
+    replace: Annotated[bool, Option("--replace", help="Overwrite an index of another collection.")] = False,
     images: o.Images = None,
     file_column: o.FileColumn = None,
     artist_column: o.ArtistColumn = None,
@@ -44,7 +45,7 @@ def index(
 
     place, chosen = o.open_workspace(workspace, jobs, device, scheduler), o.open_config(preset, config)
     collection = o.open_collection(place, data, images, file_column, artist_column, chosen)
-    indexing = update_index(place, collection, by or "embedding", task, chosen)
+    indexing = update_index(place, collection, by or "embedding", task, chosen, replace=replace)
     if json:
         print_json(indexing.summary())
     else:

@@ -8,11 +8,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from scmfa.collection.folders import read_folders
+from scmfa.collection.folders import modification_times, read_folders
 from scmfa.collection.listing import Listing, Skipped
 from scmfa.collection.painting91 import find_painting91, read_painting91
 from scmfa.collection.table import read_table
-from scmfa.collection.text import UNLABELLED, printable
+from scmfa.collection.text import UNLABELLED, printable, unify_labels
 from scmfa.errors import UserError
 
 
@@ -31,6 +31,7 @@ class Collection:
         same_work: equal for views of one work, if the table has that column.
         skipped: the files that are left out.
         options: the keywords with which `load` reads it again.
+        times: when its table or folders were last modified, as of reading them.
     """
 
     path: Path
@@ -42,6 +43,7 @@ class Collection:
     same_work: list[str | None] | None = None
     skipped: list[Skipped] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
+    times: list[int] = field(default_factory=list, compare=False)
 
     @classmethod
     def load(
@@ -61,6 +63,7 @@ class Collection:
         `exclude`, and workspaces, are not searched.
         """
         source, unlabelled, exclude = _existing(path), tuple(unlabelled), tuple(exclude)
+        times = modification_times(source)
         if not source.is_dir():
             root = source.parent if images is None else _existing(images)
             if not root.is_dir():
@@ -94,7 +97,21 @@ class Collection:
             listing.same_work,
             listing.skipped,
             options,
+            times,
         )
+
+    @property
+    def training(self) -> list[int]:
+        """The positions of the images marked "train", or else of those not marked "test", or else of all."""
+        parts = list(enumerate(self.split or []))
+        marked, others = [i for i, part in parts if part == "train"], [i for i, part in parts if part != "test"]
+        return marked or others or list(range(len(self)))
+
+    def without_labels(self, unlabelled: Iterable[str]) -> "Collection":
+        """With the labels in `unlabelled` counted as none."""
+        words = tuple(unlabelled)
+        labels = {name: unify_labels([cell or "" for cell in cells], words) for name, cells in self.labels.items()}
+        return replace(self, labels=labels, options=self.options | {"unlabelled": words})
 
     def subset(self, indices: Iterable[int]) -> "Collection":
         """The images at these positions, in this order, each with its own labels."""

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
@@ -61,6 +62,25 @@ def walk(root: Path, exclude: Iterable[Path] = ()) -> tuple[list[Path], list[Ski
             elif path.suffix.lower() in _UNSUPPORTED:
                 skip(path, f"{path.suffix} files are not read; export it as JPEG, PNG or TIFF")
     return sorted(found, key=str), sorted(skipped, key=lambda item: item.file)
+
+
+def modification_times(path: Path) -> list[int]:
+    """Of a table, or of a folder and those under it. They change with any edit to a row or to a file's name."""
+    times, pending, seen = [], [path], set()
+    while pending:
+        with suppress(OSError):  # a table is no folder, and what cannot be listed is not read either
+            status = (place := pending.pop()).stat()
+            if (identity := (status.st_dev, status.st_ino)) not in seen:
+                seen.add(identity)
+                times += [status.st_mtime_ns, status.st_ctime_ns]
+                folders = [Path(entry) for entry in os.scandir(place) if entry.is_dir() and entry.name[0] != "."]
+                pending += sorted(folder for folder in folders if not _is_outside(folder, path))
+    return times
+
+
+def _is_outside(folder: Path, root: Path) -> bool:
+    """Whether a subfolder is a workspace, or a link that points upwards."""
+    return (folder / WORKSPACE_MARKER).exists() or (folder.is_symlink() and folder.resolve() in root.resolve().parents)
 
 
 def _no_images(folder: Path, skipped: list[Skipped]) -> UserError:

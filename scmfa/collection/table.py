@@ -13,9 +13,10 @@ from scmfa.collection.text import label_key, printable, read_split, tidy, unify_
 from scmfa.errors import UserError
 
 # In order of preference, without case, spaces or punctuation.
+ACCESSION_HEADERS = ("accessionnumber", "accessionno", "accession", "inventorynumber", "objectnumber")
 _FILE_HEADERS = (
     *("file", "filename", "filepath", "imagefile", "imagefilename", "imagepath", "path", "image", "imagename"),
-    *("accessionnumber", "accessionno", "accession", "inventorynumber", "objectnumber"),
+    *ACCESSION_HEADERS,
 )
 _ARTIST_HEADERS = ("artist", "painter", "artistname", "paintername", "creator", "maker", "author")
 _HEADER_WITHIN = 30
@@ -61,13 +62,22 @@ def read_table(
     return Listing(root, list(located), labels, split, skipped, same_work)
 
 
-def _bare(header: str) -> str:
+def has_column(path: Path, name: str) -> bool:
+    try:
+        _find_header(path, name)
+    except UserError:
+        return False
+    return True
+
+
+def bare_header(header: str) -> str:
+    """A header without case, spaces or punctuation."""
     return re.sub(r"[\s_.\-]", "", label_key(header))
 
 
 def _position(header: list[str], given: str | None, usual: Sequence[str]) -> int | None:
-    keys = [_bare(cell) for cell in header]
-    return next((keys.index(key) for key in ([_bare(given)] if given else usual) if key in keys), None)
+    keys = [bare_header(cell) for cell in header]
+    return next((keys.index(key) for key in ([bare_header(given)] if given else usual) if key in keys), None)
 
 
 def _columns_are(header: list[str]) -> str:
@@ -115,7 +125,7 @@ def _label_columns(header: list[str], file_index: int, artist_column: str | None
     columns = {} if artist is None else {"artist": artist}
     for index, cell in enumerate(header):
         if cell and index not in (file_index, artist):
-            name = "same_work" if _bare(cell) == "samework" else tidy(cell).lower()
+            name = "same_work" if bare_header(cell) == "samework" else tidy(cell).lower()
             if name in columns:
                 log.warning("Two columns count as %r, so column %d is %r.", name, index + 1, f"{name} {index + 1}")
                 name = f"{name} {index + 1}"

@@ -15,6 +15,7 @@ from scmfa.report.plots import save_figure
 from scmfa.workflow import store
 from scmfa.workflow.explain import Occlusions
 from scmfa.workflow.model import Model
+from scmfa.workflow.outputs import Outputs
 from scmfa.workflow.works import Source, kept_pixels
 from scmfa.workflow.workspace import Workspace
 
@@ -26,7 +27,7 @@ def write_explanations(
     workspace: Workspace, models: list[Model], results: list[dict[str, Any]], folder: Path
 ) -> list[dict[str, Any]]:
     """Draw each of `predict`'s results into `folder`, and return them with the path under `explanation`."""
-    folder.mkdir(parents=True, exist_ok=True)
+    outputs = Outputs(folder)
     by_task, known = {model.task: model for model in models}, _known_files(workspace)
     # An image's results follow each other, so it is decoded and encoded once for them all.
     shown = lru_cache(1)(partial(decode, size=_SHOWN_SIZE))
@@ -39,8 +40,8 @@ def write_explanations(
         name = f"{store.file_stem(image.stem)[:40]}-{store.file_stem(model.task)}-{store.key_of(str(image))[:6]}.png"
         files = [near["file"] for near in result["nearest"]]
         nearest = [_known_picture(workspace, known.get(file), digests[file], size) for file in files]
-        save_figure(_figure(shown(image), heat, result, nearest), folder / name)
-        explained.append(result | {"explanation": str(folder / name), "support": heat.tolist()})
+        path = outputs.write(folder / name, partial(save_figure, _figure(shown(image), heat, result, nearest)))
+        explained.append(result | {"explanation": str(path), "support": heat.tolist()})
     return explained
 
 

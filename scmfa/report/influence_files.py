@@ -9,10 +9,10 @@ import networkx as nx
 
 from scmfa.influence.graph import Resemblance
 from scmfa.influence.styles import StylePlane
-from scmfa.report.folder import replacing
 from scmfa.report.influence_plots import graph_figure, styles_figure
 from scmfa.report.plots import save_figure
 from scmfa.workflow.influence import Influence
+from scmfa.workflow.outputs import Outputs
 from scmfa.workflow.workspace import Workspace
 
 _EDGE_COLUMNS = ("correlation", "stability", "dated", "source_work", "target_work")
@@ -22,7 +22,7 @@ _NODE_COLUMNS = ("cluster", "works", "year")
 def write_influence(workspace: Workspace, found: Influence) -> Path:
     """Write the workspace's influence folder, and return it."""
     target = workspace.path / "influence"
-    with workspace.writing(), replacing(target) as folder:
+    with workspace.writing(), Outputs(workspace.path).replacing(target) as folder:
         if found.resemblance:
             _write_graph(folder, found, found.resemblance)
         if found.styles:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from scmfa.encoders.palette import picture_palette
 from scmfa.errors import UserError
 from scmfa.workflow.catalogue import Match
 from scmfa.workflow.image_index import Region, cropped
+from scmfa.workflow.outputs import Outputs
 from scmfa.workflow.recommend import Recommendation
 
 SIDE, GAP, STRIP, LINE, COLUMNS = 240, 28, 12, 19, 5
@@ -39,13 +41,15 @@ def write_montages(found: Sequence[Recommendation], path: Path, region: Region |
     shown |= {Path(match.path).resolve() for each in found for match in each.results}
     if any(target.resolve() in shown for target in targets):
         raise UserError(f"The montage {path} would overwrite one of its own pictures. Change its name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    outputs, written = Outputs(path.parent), []
+    for target in (path, *targets):  # `path` too, since a painting in its place shows that FILE was left out
+        outputs.require_free(target)
     for each, target in zip(found, targets, strict=True):
         queries = [Tile(_thumbnail(own, region), [own.name, "liked"]) for own in each.liked]
         queries += [Tile(_thumbnail(own), [own.name, "disliked"]) for own in each.disliked]
         results = [_result(rank, match) for rank, match in enumerate(each.results[:MOST_TILES], 1)]
-        montage(queries[:MOST_QUERIES], results).save(target, quality=92)
-    return targets
+        written.append(outputs.write(target, partial(montage(queries[:MOST_QUERIES], results).save, quality=92)))
+    return written
 
 
 def montage(queries: Sequence[Tile], results: Sequence[Tile]) -> Image.Image:

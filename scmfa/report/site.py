@@ -1,9 +1,11 @@
 """The report: a static site that opens from disk. The pages in static/ are fixed, and read everything from data.js."""
 
 import json
-import re
-from dataclasses import dataclass
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from importlib import resources
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,56 +13,73 @@ import numpy as np
 
 from scmfa.collection.collection import Collection
 from scmfa.collection.splits import number_labels
+from scmfa.features.profile import profile
 from scmfa.influence.graph import Resemblance
 from scmfa.influence.similar import similar_works
 from scmfa.influence.styles import style_plane
-from scmfa.report.folder import replacing
+from scmfa.report.columns import shown_columns
 from scmfa.report.influence_plots import styles_figure
 from scmfa.report.pictures import write_pictures
 from scmfa.report.plots import save_figure
+from scmfa.workflow import provenance
 from scmfa.workflow.audit import doubtful, duplicates
 from scmfa.workflow.evaluate import Evaluation, stored_evaluation
 from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.influence import CLUSTERS, THRESHOLD, Survey
-from scmfa.workflow.model import Model
-from scmfa.workflow.tasks import USUAL_TASKS
+from scmfa.workflow.model import Answers, Model
+from scmfa.workflow.outputs import Outputs
+from scmfa.workflow.predict import describe
+from scmfa.workflow.runner import Runner
+from scmfa.workflow.verdicts import warning
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
 
+log = logging.getLogger("scmfa")
 _SIMILAR = 8
 _CANDIDATES = 3
 _TYPICAL_WORKS = 3
 _PAIRS_OF_WORKS = 3
 _MOST_EDGES = 1000
-_ABSOLUTE_PATH = re.compile(r"/[^/]+/|[A-Za-z]:[\\/]|\\\\|file:|~/")
+_DESCRIBED_AT_ONCE = 256
 _SPLITS = {"painting91": "official split", "given": "given split", "cv": "cross-validated", "by-artist": "by artist"}
 
 
 @dataclass(frozen=True)
 class Report:
-    """`page` is the file to open. Its folder is the whole site."""
+    """`page` is the file to open, and its folder is the whole site. `sent` and `left_out` divide the columns."""
 
     page: Path
     images: int
     skipped: list[dict[str, str]]
+    sent: list[str]
+    left_out: list[str]
 
 
-def write_report(workspace: Workspace, collection: Collection) -> Report:
-    """Write the workspace's report folder, with whatever its models and evaluations say of the collection."""
+def write_report(workspace: Workspace, collection: Collection, *, show: str | Sequence[str] = ()) -> Report:
+    """Write the workspace's report folder, with whatever its models and evaluations say of the collection.
+
+    Of the columns, it holds the painter, title, date, medium and accession number, the trained tasks, and `show`.
+    """
     target, titles = workspace.path / "report", {"painting91": "Painting-91", "table": collection.path.stem}
-    with workspace.writing(), replacing(target) as folder:
-        survey = Survey.take(workspace, named(workspace, collection))
+    collection = named(workspace, collection)
+    sent = shown_columns(collection, sorted(header["task"] for header in workspace.model_headers()), show)
+    left_out = [name for name in collection.labels if name not in sent]
+    # The other columns go before anything is computed, so that no view can draw on them.
+    collection = replace(collection, labels={name: collection.labels[name] for name in sent})
+    with workspace.writing(), (outputs := Outputs(workspace.path)).replacing(target) as folder:
+        for name in ("index.html", "data.js"):  # under another name, they would leave old captions on new pictures
+            outputs.require_free(target / name)
+        survey = Survey.take(workspace, collection)
         works = survey.works
         palettes, wall = write_pictures(folder, works.sources, survey.appearance, workspace.runner)
         stored = ((model, stored_evaluation(workspace, model.task)) for model in survey.models)
-        evaluations = [each for model, each in stored if each and each.model == model.id]
         data = {
             "title": titles.get(collection.kind, collection.path.name),
-            "files": _files(works.collection),
-            "columns": _columns(survey),
+            "files": works.collection.names,
+            "columns": _columns(works.collection),
             "palettes": palettes,
             "wall": wall,
-            "evaluations": [shown for each in evaluations if (shown := _evaluation(each, works))],
+            "evaluations": [_evaluation(each, model, works) for model, each in stored if each],
             **_answers_and_audit(workspace, survey),
         }
         with workspace.runner.blas(1):
@@ -71,39 +90,29 @@ def write_report(workspace: Workspace, collection: Collection) -> Report:
         (folder / "data.js").write_text(f"const REPORT = JSON.parse({text});\n", encoding="ascii")
         for page in resources.files("scmfa.report").joinpath("static").iterdir():
             (folder / page.name).write_bytes(page.read_bytes())
-    return Report(target / "index.html", len(works), works.skipped())
+    return Report(target / "index.html", len(works), works.skipped(), sent, left_out)
 
 
-def _files(collection: Collection) -> list[str]:
-    """The works' names. Where images share no folder but the root, a name spells out a whole path, and is cut."""
-    whole = (
-        len(path.parts) == name.count("/") + 2 for path, name in zip(collection.paths, collection.names, strict=True)
-    )
-    return [name.rpartition("/")[2] if cut else name for name, cut in zip(collection.names, whole, strict=True)]
-
-
-def _columns(survey: Survey) -> list[dict[str, Any]]:
-    """The label columns, the one that captions works first. A column of paths on the user's machine is left out."""
-    labels = survey.works.collection.labels
-    tasks = [*USUAL_TASKS, *(model.task for model in survey.models)]
-    columns = []
-    for column in dict.fromkeys(name for name in (*tasks, *labels) if name in labels):
-        names, codes = number_labels(labels[column])
-        if names and (column in tasks or not any(map(_ABSOLUTE_PATH.match, names))):
-            columns.append({"name": column, "names": names, "codes": codes.tolist()})
-    return columns
+def _columns(collection: Collection) -> list[dict[str, Any]]:
+    numbered = {name: number_labels(cells) for name, cells in collection.labels.items()}
+    return [
+        {"name": name, "names": names, "codes": codes.tolist()} for name, (names, codes) in numbered.items() if names
+    ]
 
 
 def _answers_and_audit(workspace: Workspace, survey: Survey) -> dict[str, Any]:
-    number = {name: work for work, name in enumerate(survey.works.collection.names)}
-    answers, doubts = [], []
+    works, rows, runner = survey.works, np.arange(len(survey.works)), workspace.runner
+    number = {name: work for work, name in enumerate(works.collection.names)}
+    outdated, answers, doubts = provenance.outdated_models(survey.models, works), [], []
+    sources = works.sources if survey.models else []
+    profiles = np.array(list(runner.map(lambda source: profile(source.pixels()), sources, "Profiling")))
     for model in survey.models:
-        works, rows = survey.works, np.arange(len(survey.works))
         found = model.answers(workspace, works, rows)
-        answers.append(_answers(model, found.probabilities, found.held_out))
+        warnings = {"warnings": _warnings(model, found, profiles, runner), "outdated": outdated.get(model.task)}
+        answers.append(_answers(model, found.probabilities, found.held_out) | warnings)
         doubts += doubtful(works, model, rows, found.probabilities)
     audit = {
-        "duplicates": [[number[name] for name in names] for names in duplicates(survey.works)],
+        "duplicates": [[number[name] for name in names] for names in duplicates(works)],
         "doubtful": [{"work": number[doubt.pop("file")], **doubt} for doubt in doubts],
     }
     return {"answers": answers, "audit": audit}
@@ -120,14 +129,29 @@ def _answers(model: Model, probabilities: np.ndarray, held_out: np.ndarray) -> d
     }
 
 
-def _evaluation(stored: Evaluation, works: Works) -> dict[str, Any] | None:
-    """The evaluation with its works found again, renamed or not. None if it is of another collection."""
+def _warnings(model: Model, answers: Answers, profiles: np.ndarray, runner: Runner) -> dict[int, str]:
+    """What `predict` would warn of, for the works that it would warn of."""
+
+    def batch(start: int) -> list[str | None]:
+        rows = slice(start, start + _DESCRIBED_AT_ONCE)
+        some = Answers(**{name: values[rows] for name, values in vars(answers).items()})
+        return [warning(result) for result in describe(model, some, profiles[rows], 1)]
+
+    batches = runner.map(batch, range(0, len(profiles), _DESCRIBED_AT_ONCE), "Attributing")
+    return {work: text for work, text in enumerate(chain.from_iterable(batches)) if text}
+
+
+def _evaluation(stored: Evaluation, model: Model, works: Works) -> dict[str, Any]:
+    """The evaluation with its works found again, renamed or not. Of one that is not current, only a notice."""
+    if not provenance.is_current(stored.provenance, provenance.of_evaluation(works, model.task, model.id)):
+        retrain = provenance.is_outdated(model, works)
+        notice = f"The last {model.task} scores are not of the stored model and these works and labels. Run: "
+        log.warning(notice := notice + "scmfa train, then " * retrain + "scmfa evaluate")
+        return {"task": model.task, "split": "out of date", "outdated": notice}
     by_digest = {digest: work for work, digest in enumerate(works.digests)}
     by_file = {file: work for work, file in enumerate(zip(works.collection.names, works.digests, strict=True))}
-    found = np.array([by_file.get(f, by_digest.get(f[1], -1)) for f in zip(stored.names, stored.digests, strict=True)])
-    present, scores = found >= 0, stored.scores
-    if present.mean() <= 0.5:
-        return None
+    found = [by_file.get(file, by_digest[file[1]]) for file in zip(stored.names, stored.digests, strict=True)]
+    scores = stored.scores
     low, high = scores["interval"]
     figures = [(scores["accuracy"], f"correct, of {scores['n_test']:,} works (95% interval: {low:.1%} to {high:.1%})")]
     if len(stored.classes) > 5:
@@ -140,9 +164,9 @@ def _evaluation(stored: Evaluation, works: Works) -> dict[str, Any] | None:
         "split": f"{_SPLITS[scores['split']]}, {scores['preset']}",
         "scores": figures,
         "classes": stored.classes,
-        "works": found[present].tolist(),
-        "truth": np.array(stored.truth)[present].tolist(),
-        "predicted": np.array(stored.predicted)[present].tolist(),
+        "works": found,
+        "truth": stored.truth,
+        "predicted": stored.predicted,
     }
 
 

@@ -10,6 +10,7 @@ from scmfa.collection.collection import Collection
 from scmfa.workflow.config import Config
 from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.model import Model
+from scmfa.workflow.provenance import outdated_models
 from scmfa.workflow.tasks import trained_models
 from scmfa.workflow.works import Works, scan
 from scmfa.workflow.workspace import Workspace
@@ -32,11 +33,12 @@ def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None 
         collection = named(workspace, collection)
         models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
         works = scan(workspace, collection, models[0].space.features.size if models else Config.preset().size)
+        outdated_models(models, works)
         doubts = []
         for model in models:
             rows = works.labelled(model.task, np.arange(len(works)))
             doubts += doubtful(works, model, rows, model.answers(workspace, works, rows).probabilities)
-        workspace.use(collection)
+        workspace.note(collection)
         return Audit(duplicates(works), doubts, [model.task for model in models], works.skipped())
 
 
@@ -54,7 +56,7 @@ def doubtful(works: Works, model: Model, rows: np.ndarray, probabilities: np.nda
     found = []
     for row, chances, plausible in zip(rows, probabilities, model.head.plausible(probabilities), strict=True):
         label, best = works.collection.labels[model.task][row], chances.argmax()
-        own = model.class_number(str(label))
+        own = None if label is None else model.class_number(label)
         if own is None or plausible[own] or examples[own] < 2:
             continue
         if chances[best] >= max(SUGGESTION_PROBABILITY, SUGGESTION_ODDS * chances[own]):

@@ -18,7 +18,7 @@ Filter = Mapping[str, str | Iterable[str]]  # a label column, to one label or se
 
 @dataclass(frozen=True)
 class Match:
-    """One result. `file` is its name in the collection, and `path` where it was when it was indexed."""
+    """One result. `file` is its name in the collection, and `path` where it was last seen."""
 
     id: int
     file: str

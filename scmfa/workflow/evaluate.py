@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,14 +12,14 @@ from scmfa.collection.collection import Collection
 from scmfa.collection.painting91 import is_official
 from scmfa.collection.splits import assign_folds, merge_groups
 from scmfa.errors import UserError
-from scmfa.workflow import store
+from scmfa.workflow import provenance, store
 from scmfa.workflow.config import Config
 from scmfa.workflow.learner import Learner
 from scmfa.workflow.model import Model
 from scmfa.workflow.scores import rate, score
 from scmfa.workflow.space import Space
 from scmfa.workflow.tasks import choose_tasks
-from scmfa.workflow.train import classes_of, fit_model, is_from, keep, lesson
+from scmfa.workflow.train import classes_of, fit_model, is_fitted_on, keep
 from scmfa.workflow.works import Works, scan
 from scmfa.workflow.workspace import Workspace
 
@@ -33,7 +33,7 @@ class Evaluation:
     """One task's scores, and each scored work's name, digest, true class and predicted class."""
 
     task: str
-    model: str  # the id of the task's model at the time
+    model: str  # the id of the model that the scores describe, or "" if none was fitted on these works and this config
     scores: dict[str, Any]
     classes: list[str]
     names: list[str]
@@ -41,6 +41,7 @@ class Evaluation:
     truth: list[int]
     predicted: list[int]
     skipped: list[dict[str, str]]
+    provenance: dict[str, str] = field(default_factory=dict)
 
     @property
     def confusion(self) -> np.ndarray:
@@ -83,19 +84,22 @@ def evaluate(
             if task not in models:
                 log.info("No %s model is trained yet. Training it.", task)
                 models[task] = keep(workspace, works, fit_model(workspace, works, task, own))
-            model = models[task]
             if split in ("given", "painting91"):
-                rows, classes, truth, probabilities, extra = _on_given(workspace, works, model, own)
+                scored = _on_given(workspace, works, models[task], own)
             else:
-                rows, classes, truth, probabilities, extra = _on_folds(
-                    workspace, works, model, own, split == "by-artist"
-                )
+                scored = _on_folds(workspace, works, models[task], own, split == "by-artist")
+            rows, classes, truth, probabilities, extra, model_id = scored
             scores = score(probabilities, truth, classes) | extra | {"split": split, "preset": own.name}
             names, digests = ([column[row] for row in rows] for column in (works.collection.names, works.digests))
             answers = truth.tolist(), probabilities.argmax(axis=1).tolist()
-            evaluations.append(Evaluation(task, model.id, scores, classes, names, digests, *answers, works.skipped()))
-            store.write_atomically(evaluation_path(workspace, task), json.dumps(asdict(evaluations[-1])).encode())
-        workspace.use(collection)
+            inputs = provenance.of_evaluation(works, task, model_id)
+            evaluations.append(
+                Evaluation(task, model_id, scores, classes, names, digests, *answers, works.skipped(), inputs)
+            )
+            # A skipped row is named as the table has it, which may be by a path on this machine.
+            stored: dict[str, Any] = asdict(evaluations[-1]) | {"skipped": []}
+            store.write_atomically(evaluation_path(workspace, task), json.dumps(stored).encode())
+        workspace.note(collection)
         return evaluations
 
 
@@ -105,6 +109,7 @@ class _Scored(NamedTuple):
     truth: np.ndarray
     probabilities: np.ndarray
     extra: dict[str, Any]
+    model_id: str
 
 
 def _on_given(workspace: Workspace, works: Works, model: Model, config: Config) -> _Scored:
@@ -115,10 +120,10 @@ def _on_given(workspace: Workspace, works: Works, model: Model, config: Config) 
     trained = np.setdiff1d(works.labelled(task, works.training), rows)
     if not len(trained) and model.config != config:
         raise UserError(f"The table has no training works to fit {config.name} on. Leave out --preset and --config.")
-    if len(trained) and (model.about["lesson"] != lesson(works, task) or model.config != config):
+    if len(trained) and not is_fitted_on(model, works, config):
         log.info("The stored %s model had other works or another config. Scoring a new one, which is not kept.", task)
         model = fit_model(workspace, works, task, config)
-    answers = model.answers(workspace, works, rows)
+    answers = model.answers(workspace, works, _training_views(works, rows, trained))
     written = [str(labels[row]) for row in rows]
     classes = model.classes + sorted({label for label in written if model.class_number(label) is None})
     truth = np.array([classes.index(label) if (n := model.class_number(label)) is None else n for label in written])
@@ -137,19 +142,29 @@ def _on_given(workspace: Workspace, works: Works, model: Model, config: Config) 
         learner = Learner(workspace, works, model.space, np.union1d(trained, rows), config.learning, config.seed)
         model.space.features.ensure(workspace, works, learner.rows)
         extra |= _on_unseen_painters(learner, task, given=True)
-    return _Scored(rows, classes, truth, np.pad(answers.probabilities, unseen_classes), extra)
+    return _Scored(rows, classes, truth, np.pad(answers.probabilities, unseen_classes), extra, model.id)
+
+
+def _training_views(works: Works, rows: np.ndarray, trained: np.ndarray) -> np.ndarray:
+    """`rows`, with a training view of the same work in place of each that has one, so that its answer is held out."""
+    views = dict(zip(works.groups[trained].tolist(), trained.tolist(), strict=True))
+    others = [views.get(group, row) for group, row in zip(works.groups[rows].tolist(), rows.tolist(), strict=True)]
+    return np.where(np.isin(works.copies[rows], works.copies[trained]), rows, others)  # a copy finds its own original
 
 
 def _on_folds(workspace: Workspace, works: Works, model: Model, config: Config, by_artist: bool) -> _Scored:
     task = model.task
-    if not is_from(model, works):
+    if not provenance.is_from(model, works):
         log.info("Cross-validating this collection by itself. To score the stored model on it, mark its works as test.")
+    else:
+        provenance.outdated_models([model], works)
     rows = works.labelled(task, np.arange(len(works)))
     rows = works.labelled("artist", rows) if by_artist else rows
     classes, y = classes_of(works, task, rows)
     learner = Learner(workspace, works, Space.fit(workspace, works, config, rows), rows, config.learning, config.seed)
     extra = _on_unseen_painters(learner, task, given=False) if _has_painters(works, task) and not by_artist else {}
-    return _Scored(rows, classes, y, _cross_validate(learner, y, by_artist), extra)
+    model_id = model.id if is_fitted_on(model, works, config) else ""
+    return _Scored(rows, classes, y, _cross_validate(learner, y, by_artist), extra, model_id)
 
 
 def _cross_validate(learner: Learner, y: np.ndarray, by_artist: bool) -> np.ndarray:

@@ -1,12 +1,9 @@
 """What a collection's label folders stand for. The folders do not say, so the workspace remembers it."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from scmfa.collection.text import label_key
-from scmfa.errors import UserError
-from scmfa.workflow import store
 
 if TYPE_CHECKING:
     from scmfa.collection.collection import Collection
@@ -20,11 +17,9 @@ def folder_task(workspace: "Workspace", collection: "Collection") -> str | None:
     if said := workspace.state().get("folder_tasks", {}).get(str(collection.path.resolve())):
         return said
     folders = {label_key(label) for labels in collection.labels.values() for label in set(labels) if label}
-    for path in workspace.model_paths():
-        with suppress(UserError):
-            header = store.read(path, "model")[0]
-            if 2 * len(folders & set(map(label_key, header["classes"]))) > len(folders):
-                return header["task"]
+    for header in workspace.model_headers():
+        if 2 * len(folders & set(map(label_key, header["classes"]))) > len(folders):
+            return header["task"]
     return None
 
 

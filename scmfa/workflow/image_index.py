@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ from scmfa.retrieval.precision import average_precision
 from scmfa.retrieval.ranking import taste_weights
 from scmfa.workflow import store
 from scmfa.workflow.catalogue import Catalogue, Filter, Match
+from scmfa.workflow.index_check import checked
+from scmfa.workflow.reading import unlabelled_in
 from scmfa.workflow.search_embedding import Embedding
 from scmfa.workflow.search_methods import Bagged, Keypoints, Layout, Method, Table, stacked
 from scmfa.workflow.workspace import Workspace
@@ -51,6 +54,7 @@ class ImageIndex:
     catalogue: Catalogue
     table: Table
     about: dict[str, Any]  # how a workspace's index was built
+    _is_intact: Callable[[int], bool] | None = None  # whether the work with an id is still as it was indexed
 
     def __init__(self, bag: "BagOfFeatures") -> None:
         none, prints = np.zeros(0, np.int64), np.zeros((0, FINGERPRINT_SIZE), np.uint8)
@@ -73,22 +77,27 @@ class ImageIndex:
         by: str = "embedding",
         tasks: list[str] | None = None,
         config: "Config | None" = None,
+        replace: bool = False,
     ) -> "ImageIndex":
         """Do what `scmfa index` does, and return the index."""
         from scmfa.workflow.indexing import update_index
 
         place = _workspace(workspace)
-        return update_index(
-            place, place.collection(data, unlabelled=config.unlabelled if config else None), by, tasks, config
-        ).index
+        collection = place.collection(data, unlabelled=unlabelled_in(config))
+        return update_index(place, collection, by, tasks, config, replace=replace).index
 
     @classmethod
     def open(cls, workspace: Workspace | str | Path | None = None, by: str = "embedding") -> "ImageIndex":
-        """The index that `scmfa index` left in a workspace."""
+        """The index that `scmfa index` left in a workspace, with the collection's current labels.
+
+        It returns no work that has since been removed or replaced.
+        """
         place = _workspace(workspace)
         if not index_path(place, by).is_file():
             raise UserError(f"{place.path} has no {by} index. Run: scmfa index DATA --by {by}")
-        return cls.load(index_path(place, by), workspace=place)
+        index = cls.load(index_path(place, by), workspace=place)
+        index.catalogue, index._is_intact = checked(place, index.catalogue, index.about, by)
+        return index
 
     @classmethod
     def load(
@@ -214,8 +223,14 @@ class ImageIndex:
             raise UserError(f"top must be 1 or more, not {top}")
         weights = taste_weights(liked, len(queries) - liked)
         rows = np.stack([query.row for query in queries])
-        found, scores = self.table.search(rows, weights, allowed, top, **search_options(self.method, options))
-        return [self.catalogue.match(row, score) for row, score in zip(found, scores, strict=True)]
+        settings, wanted = search_options(self.method, options), top
+        while True:
+            found, scores = self.table.search(rows, weights, allowed, wanted, **settings)
+            matches = (self.catalogue.match(row, score) for row, score in zip(found, scores, strict=True))
+            intact = list(islice((each for each in matches if not self._is_intact or self._is_intact(each.id)), top))
+            if len(intact) == top or len(found) < wanted:
+                return intact
+            wanted *= 2
 
 
 def search_options(method: Method, given: dict[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,14 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from scmfa.collection.collection import Collection
 from scmfa.errors import UserError
-from scmfa.workflow import store
+from scmfa.workflow import provenance, store
 from scmfa.workflow.catalogue import Catalogue, coded
 from scmfa.workflow.config import Config
 from scmfa.workflow.image_index import ImageIndex, index_path
@@ -17,7 +18,6 @@ from scmfa.workflow.search_embedding import Embedding
 from scmfa.workflow.search_methods import Keypoints, Layout, stacked
 from scmfa.workflow.space import APPEARANCE_WORKS, Space
 from scmfa.workflow.tasks import choose_tasks, trained_models
-from scmfa.workflow.train import is_from
 from scmfa.workflow.works import VERSION, Works, scan
 from scmfa.workflow.workspace import Workspace
 
@@ -43,6 +43,8 @@ def update_index(
     by: str = "embedding",
     tasks: list[str] | None = None,
     config: Config | None = None,
+    *,
+    replace: bool = False,
 ) -> Indexing:
     """Index every work. Only new pictures are encoded, unless a model, the config or most of the collection changed."""
     path = index_path(workspace, by)
@@ -66,7 +68,13 @@ def update_index(
 
         size = working_size(config, by)
         works = scan(workspace, collection, models[0].space.features.size if models else size)
-        models = [model for model in models if tasks or is_from(model, works)]
+        if before and not replace and not _is_of(before, about, works):
+            raise UserError(
+                f"The {by} index in {workspace.path} is of another collection. "
+                "Add --replace to overwrite it, or choose another --workspace."
+            )
+        models = [model for model in models if tasks or provenance.is_from(model, works)]
+        provenance.outdated_models(models, works)
         if not models and works.sources[0].size != size:
             works = scan(workspace, collection, size)
         tasks = [model.task for model in models] or tasks or []
@@ -91,6 +99,7 @@ def update_index(
         catalogue = _catalogue(works, before)
         about = {"recipe": recipe, "tasks": tasks, "named": named, "learned_on": learned_on}
         about["config"] = config.model_dump(mode="json")
+        about |= {"collection": str(collection.path), "provenance": provenance.for_new_index(workspace, works, by)}
         index = ImageIndex.of(method, catalogue, method.table(stacked(runs)[old_rows]), about)
         index.save(path)
         features = method.space.features if isinstance(method, Embedding) else method.features
@@ -123,6 +132,17 @@ def _previous(workspace: Workspace, by: str) -> tuple[dict[str, Any], store.Arra
             raise
         log.warning("%s is damaged. Building it again.", path)
         return {}, {}
+
+
+def _is_of(catalogue: Catalogue, about: dict[str, Any], works: Works) -> bool:
+    """Whether an index is of this collection, which may since have moved or been edited."""
+    collection = works.collection
+    if "collection" in about:
+        same_place = Path(about["collection"]).resolve() == collection.path.resolve()
+    else:  # release 1.0.0 kept only each work's name and path
+        files = zip(collection.names, map(str, collection.paths), strict=True)
+        same_place = not set(zip(catalogue.names, catalogue.paths, strict=True)).isdisjoint(files)
+    return same_place or bool(np.mean(np.isin(catalogue.digests, works.digests)) > 0.5)
 
 
 def _stored_method(workspace: Workspace, header: dict[str, Any], arrays: store.Arrays, models: list[Model]) -> Fitted:

@@ -47,7 +47,7 @@ class Survey:
             works = scan(workspace, collection, config.size)
             rows = np.arange(len(works))
             appearance = Space.fit(workspace, works, config, rows).appearance(workspace, works, rows)
-        workspace.use(collection)
+        workspace.note(collection)
         # The works that the basis was fitted on come out longer than the rest, and would weigh more in a mean.
         return cls(works, unit_rows(appearance), [model for model in models if model.task in collection.labels])
 
@@ -149,7 +149,8 @@ def analyze_influence(
                 raise UserError(f"Comparing takes at least two {task or 'different'} labels. Add works with another.")
             graph = classes.graph(threshold, survey.works.collection.names) if classes else nx.Graph()
             plane = style_plane(styles.names, styles.classes.means, clusters) if styles else None
-        workspace.remember(influence={"threshold": threshold, "clusters": clusters, "task": task})
+        if workspace.last_collection() == collection.path:
+            workspace.remember(influence={"threshold": threshold, "clusters": clusters, "task": task})
     if classes and len(classes.names) <= 3:
         log.warning("Resemblance is relative to the collection, so among only %d it says little.", len(classes.names))
     if plane and len(plane.clusters) < clusters:

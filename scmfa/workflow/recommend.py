@@ -36,12 +36,7 @@ def open_index(workspace: Workspace, by: str | None) -> ImageIndex:
         by = next((way for way in WAYS if index_path(workspace, way).is_file()), WAYS[0])
         if by != WAYS[0]:
             log.info("Searching by %s, as there is no %s index.", by, WAYS[0])
-    index = ImageIndex.open(workspace, by)
-    built = index_path(workspace, by).stat().st_mtime
-    used = set(map(workspace.model_path, index.about["tasks"]))
-    if by == "embedding" and any(path.stat().st_mtime > built for path in set(workspace.model_paths()) - used):
-        log.warning("A model was trained after the index was built. To search with it too, run: scmfa index")
-    return index
+    return ImageIndex.open(workspace, by)
 
 
 def recommend(

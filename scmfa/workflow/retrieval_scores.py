@@ -19,7 +19,7 @@ from scmfa.workflow.model import Model
 from scmfa.workflow.scores import rate
 from scmfa.workflow.search_methods import stacked
 from scmfa.workflow.tasks import choose_tasks
-from scmfa.workflow.train import fit_model, keep, lesson
+from scmfa.workflow.train import fit_model, is_fitted_on, keep
 from scmfa.workflow.works import Works, scan
 from scmfa.workflow.workspace import Workspace
 
@@ -102,7 +102,7 @@ def evaluate_retrieval(
                 workspace.runner.progress("Searching", done, len(asked))
         if not any(found.values()):
             raise UserError("No labelled work is left to search for among others. Add works, or use --split cv.")
-        workspace.use(collection)
+        workspace.note(collection)
 
     order = [*chosen, "both", "either"]
     scores = {g: {name: _mean(each[name]) for name in order if name in each} for g, each in found.items() if each}
@@ -114,7 +114,7 @@ def _model(
     workspace: Workspace, works: Works, task: str, config: Config, stored: Model | None, keepable: bool
 ) -> Model:
     """A model fitted on just the labels that `works` shows."""
-    if stored and stored.about["lesson"] == lesson(works, task) and stored.config == config:
+    if stored and is_fitted_on(stored, works, config):
         return stored
     model = fit_model(workspace, works, task, config)
     return keep(workspace, works, model) if keepable and stored is None else model

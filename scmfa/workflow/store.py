@@ -6,6 +6,7 @@ import os
 import re
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,11 @@ def key_of(*parts: Any) -> str:
         return [array.shape, array.dtype.str, hashlib.sha256(array.tobytes()).hexdigest()]
 
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=summary).encode()).hexdigest()[:24]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def file_stem(text: str) -> str:
@@ -86,6 +92,15 @@ def read(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise damaged(path, kind) from error
+
+
+def peek(path: Path, kind: str) -> dict[str, Any] | None:
+    """The header alone, which is quick and unchecked. None if the file is not of this kind and a known format."""
+    with suppress(SafetensorError, OSError, KeyError, TypeError, ValueError), safe_open(path, "numpy") as file:
+        metadata = file.metadata()
+        if metadata["kind"] == kind and int(metadata["format"]) <= FORMAT:
+            return json.loads(metadata["header"])
+    return None
 
 
 def damaged(path: Path, kind: str) -> UserError:

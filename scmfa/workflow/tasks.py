@@ -1,5 +1,6 @@
 """Which tasks a command covers."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from scmfa.errors import UserError
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 USUAL_TASKS = ("artist", "style", "genre")
 
 
-def _names(tasks: str | list[str] | None) -> list[str]:
+def column_names(tasks: str | Sequence[str] | None) -> list[str]:
     """Tasks as a collection names its columns."""
     names = (" ".join(task.split()).lower() for task in ([tasks] if isinstance(tasks, str) else tasks or []))
     return list(dict.fromkeys("artist" if name == "painter" else name for name in names))
@@ -21,11 +22,11 @@ def _names(tasks: str | list[str] | None) -> list[str]:
 
 def trained_models(workspace: Workspace, tasks: list[str] | None = None) -> list[Model]:
     """The models of `tasks`, which must be trained, or else every model there is."""
-    tasks = _names(tasks)
+    tasks, stored = column_names(tasks), workspace.model_paths()
     for task in tasks:
-        if not workspace.model_path(task).is_file():
+        if workspace.model_path(task) not in stored:
             raise UserError(f"{workspace.path} has no {task} model. Run: scmfa train --task {task}")
-    paths = [workspace.model_path(task) for task in tasks] if tasks else workspace.model_paths()
+    paths = [workspace.model_path(task) for task in tasks] if tasks else stored
     return [Model.load(path) for path in paths]
 
 
@@ -33,7 +34,7 @@ def choose_tasks(
     workspace: Workspace, collection: "Collection", tasks: list[str] | None, rename: bool = False
 ) -> tuple["Collection", list[str]]:
     """The tasks asked for, or else the trained ones, or else the usual ones, each a label column of the collection."""
-    names = _names(tasks)
+    names = column_names(tasks)
     if collection.kind == "folders":
         known = folder_task(workspace, collection)
         settled = [known] if known not in (None, FOLDER_COLUMN) and not rename else []
@@ -50,7 +51,8 @@ def choose_tasks(
     for name in names:
         if name not in columns:
             raise UserError(f"The collection has no column {name!r}. Give --task one of: {', '.join(columns)}.")
-    trained = [column for column in columns if workspace.model_path(column).is_file()]
+    stored = workspace.model_paths()
+    trained = [column for column in columns if workspace.model_path(column) in stored]
     chosen = names or trained or [column for column in columns if column in USUAL_TASKS or len(columns) == 1]
     if not chosen:
         raise UserError(f"Say which column holds the labels. Give --task one of: {', '.join(columns)}.")

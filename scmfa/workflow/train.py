@@ -4,18 +4,20 @@ import logging
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from scmfa.collection.collection import Collection
-from scmfa.collection.splits import number_labels
+from scmfa.collection.splits import members, number_labels
 from scmfa.errors import UserError
-from scmfa.workflow import store
+from scmfa.workflow import provenance, store
 from scmfa.workflow.config import Config
 from scmfa.workflow.folder_tasks import folder_task, name_folders
 from scmfa.workflow.learner import Learner
 from scmfa.workflow.model import Model
+from scmfa.workflow.reading import kept_with, origin, portable, unlabelled_in
 from scmfa.workflow.space import Space
 from scmfa.workflow.tasks import choose_tasks
 from scmfa.workflow.works import Works, scan
@@ -41,7 +43,10 @@ class Training:
             for model in self.models
         }
         images = max(facts["images"] for facts in tasks.values())
-        return {"images": images, "skipped": self.works.skipped(), "tasks": tasks}
+        others = np.setdiff1d(np.arange(len(self.works)), self.works.training)
+        tests = len(np.intersect1d(others, self.works.part("test")))
+        left_out = {"test": tests, "neither_part": len(others) - tests}
+        return {"images": images, "left_out": left_out, "skipped": self.works.skipped(), "tasks": tasks}
 
 
 def train(
@@ -58,13 +63,17 @@ def train(
     """
     with workspace.writing():
         collection, tasks = choose_tasks(workspace, collection, tasks, rename=replace)
+        if (words := unlabelled_in(config)) is not None:
+            collection = collection.without_labels(words)
         configs = [config or _former_config(workspace, task) for task in tasks]
         works = scan(workspace, collection, configs[0].size)
         for task in tasks:
             classes_of(works, task, works.labelled(task, works.training))
             if not replace:
                 _check_replaceable(workspace, works, task)
+            _warn_of_changed_reading(workspace, collection, task)
         models = [keep(workspace, works, fit_model(workspace, works, *job)) for job in zip(tasks, configs, strict=True)]
+        workspace.use(collection)
         return Training(works, models)
 
 
@@ -75,6 +84,7 @@ def fit_model(workspace: Workspace, works: Works, task: str, config: Config) -> 
     if lone:
         examples = ", ".join(lone[:3]) + ", ..." * (len(lone) > 3)
         log.warning("%d %s labels have one work only (%s), so they will seldom be chosen.", len(lone), task, examples)
+    _warn_of_shared_pictures(works.copies[rows], y, classes)
     space = Space.fit(workspace, works, config, rows)
     fit, projection, weights = Learner(workspace, works, space, rows, config.learning, config.seed).fit(y)
     known = {
@@ -89,8 +99,9 @@ def fit_model(workspace: Workspace, works: Works, task: str, config: Config) -> 
         "id": store.key_of(task, classes, space.id, projection, fit.head.arrays),
         "config": config.model_dump(mode="json"),
         "weights": weights.tolist(),
-        "origin": _origin(works),
-        "lesson": lesson(works, task),
+        "origin": origin(works.collection.path),
+        "provenance": provenance.for_new_model(works, task),
+        "reading": portable(works.collection.options),
         "names": [works.collection.names[row] for row in rows],
         "digests": [works.digests[row] for row in rows],
     }
@@ -98,16 +109,19 @@ def fit_model(workspace: Workspace, works: Works, task: str, config: Config) -> 
 
 
 def keep(workspace: Workspace, works: Works, model: Model) -> Model:
-    """Store the model, and make its collection the workspace's."""
+    """Store the model in the workspace."""
     path = workspace.model_path(model.task)
+    if (header := store.peek(path, "model")) and header["task"] != model.task:
+        raise UserError(f"{path} is your copy of a {header['task']} model, and the new model needs its name. Move it.")
     model.save(path)
     workspace.keep_shelves(path, workspace.cache.used)
-    workspace.use(works.collection)
+    workspace.note(works.collection)
     if works.collection.kind == "folders":
         former = folder_task(workspace, works.collection)
         name_folders(workspace, works.collection, model.task)
         former_path = workspace.model_path(former or model.task)
-        if former_path != path and former_path.is_file() and Model.load(former_path).about["origin"] == _origin(works):
+        renamed = former_path != path and former_path.is_file()
+        if renamed and Model.load(former_path).about["origin"] == model.about["origin"]:
             former_path.unlink()
     return model
 
@@ -124,16 +138,26 @@ def classes_of(works: Works, task: str, rows: np.ndarray) -> tuple[list[str], np
     return number_labels(labels)
 
 
-def lesson(works: Works, task: str) -> str:
-    """A key for the pictures and labels that a model of this task would be fitted on."""
-    labels = works.collection.labels[task]
-    return store.key_of(sorted((works.digests[row], labels[row]) for row in works.labelled(task, works.training)))
+def is_fitted_on(model: Model, works: Works, config: Config) -> bool:
+    """Whether training on these works with this config would only repeat the model."""
+    now = provenance.of_training(works, model.task)
+    return provenance.is_current(provenance.recorded_in(model), now) and model.config == config
 
 
-def is_from(model: Model, works: Works) -> bool:
-    """Whether the model was trained on this collection, which may since have moved or been edited."""
-    share = np.mean(np.isin(model.about["digests"], works.digests))
-    return bool(share > 0.5 or (share > 0 and model.about["origin"] == _origin(works)))
+def _warn_of_shared_pictures(copies: np.ndarray, y: np.ndarray, classes: list[str]) -> None:
+    labels = (np.unique(y[rows]).tolist() for rows in members(copies) if len(rows) > 1)
+    pairs = Counter(pair for own in labels for pair in combinations(own, 2))
+    if pairs:
+        listed = "; ".join(f"{classes[a]} and {classes[b]} share {n:,}" for (a, b), n in pairs.most_common(3))
+        more = "; ..." * (len(pairs) > 3)
+        log.warning("Different labels hold the same pictures (%s%s). To list them, run: scmfa audit", listed, more)
+
+
+def _warn_of_changed_reading(workspace: Workspace, collection: Collection, task: str) -> None:
+    header = store.peek(workspace.model_path(task), "model")
+    for name, before in (kept_with(header) if header else {}).items():
+        if store.key_of(before) != store.key_of(now := collection.options.get(name)):
+            log.warning("The %s model was trained with %s = %r, and now has %r.", task, name, before, now)
 
 
 def _former_config(workspace: Workspace, task: str) -> Config:
@@ -145,14 +169,9 @@ def _former_config(workspace: Workspace, task: str) -> Config:
     return Config.preset()
 
 
-def _origin(works: Works) -> str:
-    # A key and not the path itself, since models are sent to other people.
-    return store.key_of(str(works.collection.path.resolve()))
-
-
 def _check_replaceable(workspace: Workspace, works: Works, task: str) -> None:
     path = workspace.model_path(task)
-    if path.is_file() and not is_from(Model.load(path), works):
+    if path.is_file() and not provenance.is_from(Model.load(path), works):
         raise UserError(
             f"The {task} model in {workspace.path} was trained on another collection. "
             "Add --replace to overwrite it, or choose another --workspace."

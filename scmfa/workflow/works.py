@@ -1,6 +1,5 @@
 """A collection's readable images, each known by the digest of its file and the fingerprint of its picture."""
 
-import hashlib
 import io
 import os
 import time
@@ -17,7 +16,7 @@ from scmfa.collection.listing import Skipped
 from scmfa.collection.splits import merge_groups
 from scmfa.errors import UserError
 from scmfa.workflow.cache import Shelf
-from scmfa.workflow.store import key_of
+from scmfa.workflow.store import file_digest, key_of
 from scmfa.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -54,6 +53,7 @@ class Works:
     collection: "Collection"
     sources: list[Source]
     fingerprints: np.ndarray
+    listed: "Collection"  # as it was read, with the images that then proved unreadable
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -74,10 +74,7 @@ class Works:
 
     @cached_property
     def training(self) -> np.ndarray:
-        """The rows marked `train`, or else those not marked `test`, or else all."""
-        everything = np.arange(len(self))
-        choices = self.part("train"), np.setdiff1d(everything, self.part("test")), everything
-        return next(rows for rows in choices if len(rows))
+        return np.array(self.collection.training, dtype=np.intp)
 
     def part(self, name: str) -> np.ndarray:
         return np.flatnonzero([part == name for part in self.collection.split or []])
@@ -105,19 +102,14 @@ def require_visible(path: Path) -> None:
         raise UserError(f"Cannot see {path}. It must stay in place, and a cluster's workers need it at that same path.")
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-
-
 def scan(workspace: Workspace, collection: "Collection", size: int) -> Works:
     """Read every image once, so that a bad file is found before any long job, and leave out those that fail."""
     prints, kept = workspace.cache.shelf(f"fingerprints-{VERSION}-{size}"), kept_pixels(workspace, size)
     reasons: dict[int, str] = {}
     sources: dict[int, Source] = {}
-    identify = partial(_identify, workspace.cache.shelf("digests"))
+    digest_of = partial(identify, workspace.cache.shelf("digests"))
     here = replace(workspace.runner, scheduler=None)
-    for row, digest in enumerate(here.spread(identify, collection.paths, "Listing files")):
+    for row, digest in enumerate(here.spread(digest_of, collection.paths, "Listing files")):
         if isinstance(digest, OSError):
             reasons[row] = f"cannot be opened ({digest.strerror})"
         else:
@@ -145,10 +137,11 @@ def scan(workspace: Workspace, collection: "Collection", size: int) -> Works:
         replace(collection.subset(list(good)), skipped=skipped),
         [sources[row] for row in good],
         np.stack([np.frombuffer(content, np.uint8) for content in good.values()]),
+        collection,
     )
 
 
-def _identify(remembered: Shelf, path: Path) -> str | OSError:
+def identify(remembered: Shelf, path: Path, remember: bool = True) -> str | OSError:
     """A file's digest. That of a large one is remembered by its change time, which no program can set back."""
     try:
         status = path.stat()
@@ -160,7 +153,8 @@ def _identify(remembered: Shelf, path: Path) -> str | OSError:
         digest = file_digest(path)
     except OSError as error:
         return error
-    remembered.put(name, digest.encode())
+    if remember:
+        remembered.put(name, digest.encode())
     return digest
 
 

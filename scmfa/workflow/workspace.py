@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,6 +15,8 @@ from scmfa.errors import UserError
 from scmfa.workflow import store
 from scmfa.workflow.cache import Cache
 from scmfa.workflow.folder_tasks import named
+from scmfa.workflow.outputs import RECORD, Outputs
+from scmfa.workflow.reading import remembered_options
 from scmfa.workflow.runner import Runner
 
 if TYPE_CHECKING:
@@ -22,6 +25,12 @@ if TYPE_CHECKING:
     from scmfa.collection.collection import Collection
 
 log = logging.getLogger("scmfa")
+# The results of release 1.0.0, which kept no record of what it wrote.
+_UNRECORDED = re.compile(
+    r"report/(index\.html|styles\.png|(page|views)\.css|(data|page|work|wall|map|influence|evaluation|audit)\.js)"
+    r"|report/(works/\d+/\d+|wall/(\d+-\d+|overview))\.webp"
+    r"|influence/(graph\.(png|graphml)|styles\.(png|csv)|(edges|nodes|correlations)\.csv)"
+)
 
 
 class Workspace:
@@ -31,12 +40,18 @@ class Workspace:
         self.path = Path(path or os.environ.get("SCMFA_WORKSPACE") or "scmfa-workspace").absolute()
         self.runner = Runner(**running)
         self.cache = Cache(self.path / "cache")
+        self._ignored: set[Path] = set()
 
     def model_path(self, task: str) -> Path:
         return self.path / "models" / f"{store.file_stem(task)}.safetensors"
 
     def model_paths(self) -> list[Path]:
-        return sorted((self.path / "models").glob("[!.]*.safetensors"))
+        """Each task's model. A copy under another name is ignored, with a warning."""
+        return sorted(self._models())
+
+    def model_headers(self) -> list[dict[str, Any]]:
+        """The headers of the models that have a sound one, the oldest first."""
+        return [header for header in self._models().values() if header]
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -53,6 +68,8 @@ class Workspace:
         try:
             if not (self.path / STATE_FILE).exists():
                 self.remember()
+            if not (self.path / RECORD).exists():
+                Outputs(self.path).record((path, path) for path in self._unrecorded_results())
             before = set(self.cache.shelves())
             yield
             if outermost:
@@ -107,9 +124,8 @@ class Workspace:
         """`data`, or else the collection last used, or else SCMFA_DATA, read with the options it was last given."""
         from scmfa.collection.collection import Collection
 
-        state = self.state()
         if data is None:
-            data, origin = state.get("collection"), "the one last used"
+            data, origin = self.last_collection(), "the one last used"
             if data is None:
                 data, origin = os.environ.get("SCMFA_DATA") or None, "from SCMFA_DATA"
             if data is None:
@@ -121,14 +137,49 @@ class Workspace:
             "artist_column": artist_column,
             "unlabelled": unlabelled,
         }
-        known = state.get("options", {}).get(str(Path(data).resolve()), {})
-        options = known | {name: value for name, value in given.items() if value is not None}
+        options = self.reading_options(Path(data).expanduser())
+        options |= {name: value for name, value in given.items() if value is not None}
         return named(self, Collection.load(data, exclude=[self.path], **options))
 
+    def last_collection(self) -> Path | None:
+        """Where the workspace's collection is, or was."""
+        return Path(path) if (path := self.state().get("collection")) else None
+
+    def reading_options(self, path: Path) -> dict[str, Any]:
+        return remembered_options(path, self.state(), self.model_headers())
+
     def use(self, collection: "Collection") -> None:
-        """Make `collection` the one that later commands take. Called once a job has succeeded on it."""
-        options = self.state().get("options", {}) | {str(collection.path.resolve()): collection.options}
-        self.remember(collection=str(collection.path), options=options)
+        """Make `collection` the one that later commands take. Called once it is trained on or indexed."""
+        self.note(collection)
+        self.remember(collection=str(collection.path))
+
+    def note(self, collection: "Collection") -> None:
+        """Remember how a collection that was only looked at is read. It becomes the workspace's if that has none."""
+        self.remember(options=self.state().get("options", {}) | {str(collection.path.resolve()): collection.options})
+        default = self.last_collection() or os.environ.get("SCMFA_DATA")
+        if not (default and Path(default).exists()) or Path(default).resolve() == collection.path.resolve():
+            self.remember(collection=str(collection.path))
+
+    def _models(self) -> dict[Path, dict[str, Any] | None]:
+        """The header of each model file, the oldest first. A damaged one has None, and is named when it is loaded."""
+        models = {}
+        for path in sorted((self.path / "models").glob("[!.]*.safetensors"), key=lambda path: path.lstat().st_mtime):
+            header = store.peek(path, "model")
+            proper = self.model_path(header.get("task", "") if header else path.stem)
+            if path == proper:
+                models[path] = header if header and "about" in header else None
+            elif path not in self._ignored:
+                self._ignored.add(path)
+                log.warning("Ignoring %s. To use it as a model, rename it to %s.", path, proper.name)
+        return models
+
+    def _unrecorded_results(self) -> list[Path]:
+        # That release replaced a link with a folder, so what lies behind a link is the user's.
+        folders = [folder for folder in (self.path / "report", self.path / "influence") if not folder.is_symlink()]
+        files = [path for folder in folders for path in folder.rglob("*")]
+        results = [path for path in files if _UNRECORDED.fullmatch(path.relative_to(self.path).as_posix())]
+        plots = [path.with_suffix(".png") for path in self.path.glob("evaluations/*.json")]
+        return [path for path in results + plots if path.is_file()]
 
     @cached_property
     def _lock(self) -> "BaseFileLock":

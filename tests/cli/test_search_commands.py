@@ -116,17 +116,17 @@ def test_taste_colour_and_region(cli, paintings, small):
     assert 4 not in scores(a, "--region", "0.5,0.5,0.501,0.501")
 
 
-def test_odd_text_stays_text_and_a_montage_survives_a_missing_file(cli, paintings, small, tmp_path):
+def test_odd_text_stays_text_and_a_montage_survives_an_absent_collection(cli, paintings, small, tmp_path):
     for number, label in enumerate(["[bold]$x$", "<b>É\x1b[31m", "=SUM(A1)" * 20]):
         (tmp_path / "odd" / label).mkdir(parents=True)
         shutil.copy(work(paintings, 9 * number), tmp_path / "odd" / label / "a#%'.jpg")
     cli("index", "odd", "--by", "layout", "--config", small)
-    (tmp_path / "odd" / "[bold]$x$" / "a#%'.jpg").unlink()
+    (tmp_path / "odd").rename(tmp_path / "elsewhere")
     out = cli("recommend", work(paintings, 40), "--montage", "out/sheet.png").out
     assert "[bold]$x$" in out and "\x1b" not in out
     assert Image.open("out/sheet.png").width > 4 * 240
-    answers = cli("recommend", "odd", "--montage", "out/sheet.jpg", "--json").json
-    assert [Image.open(answer["montage"]).format for answer in answers] == ["JPEG"] * 2
+    answers = cli("recommend", "elsewhere", "--montage", "out/sheet.jpg", "--json").json
+    assert [Image.open(answer["montage"]).format for answer in answers] == ["JPEG"] * 3
     query = shutil.copy(work(paintings, 40), "query.jpg")
     assert "overwrite" in cli("recommend", query, "--montage", query, code=2).err
 

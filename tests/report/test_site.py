@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scmfa import analyze_influence
+from scmfa import Config, analyze_influence, evaluate
 from scmfa.report import site
 from scmfa.report.site import write_report
 from scmfa.workflow.predict import predict
 from scmfa.workflow.tasks import trained_models
+from scmfa.workflow.verdicts import warning
 from scmfa.workflow.workspace import Workspace
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -173,4 +174,22 @@ def test_a_failed_run_leaves_the_last_report(studio, report, monkeypatch):
     with pytest.raises(OSError):
         write_report(studio.workspace, studio.collection)
     assert (studio.workspace.path / "report" / "data.js").read_bytes() == report.with_name("data.js").read_bytes()
-    assert not list(studio.workspace.path.glob(".report*"))
+    assert not list(studio.workspace.path.glob("report/.*"))
+
+
+def test_warnings_and_what_is_out_of_date_are_on_the_page(own_paintings, tiny, tmp_path, visit):
+    workspace = Workspace(tmp_path / "workspace")
+    evaluate(workspace, workspace.collection(own_paintings), ["artist"], Config.load(tiny))
+    Image.effect_noise((200, 200), 90).save(noise := own_paintings.with_name("noise.png"))
+    own_paintings.write_text(own_paintings.read_text().replace("Tiler A", "Renamed") + "noise.png,,,,test\n")
+    (answer,) = predict(trained_models(workspace), [noise], workspace.runner)
+    page = visit(write_report(workspace, workspace.collection()).page)
+    expect(page.locator("body > .warning")).to_contain_text("Run: scmfa train")
+    page.fill("#search", "noise")
+    page.click("#results .thumbnail")
+    expect(page.locator("dialog .warning").last).to_have_text(warning(answer))
+    expect(page.locator(".attribution li").first).to_have_css("font-weight", "400")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Evaluation").click()
+    expect(page.locator("#evaluation-view .warning")).to_contain_text("scmfa train, then scmfa evaluate")
+    expect(page.locator(".scores")).to_have_count(0)

@@ -104,7 +104,7 @@ function buildEvaluation(section) {
   const tabs = REPORT.evaluations.map((evaluation) => {
     const open = (event) => {
       for (const tab of tabs) tab.setAttribute("aria-pressed", tab === event.currentTarget);
-      replace(body, evaluationPart(evaluation));
+      replace(body, evaluation.outdated ? warning(evaluation.outdated) : evaluationPart(evaluation));
     };
     return html("button", { onclick: open }, capital(evaluation.task), html("small", {}, evaluation.split));
   });

@@ -27,6 +27,7 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const note = (...children) => html("p", { class: "note" }, children);
+const warning = (text) => html("p", { class: "warning" }, text);
 
 const pictureFile = (work) => `works/${Math.floor(work / 1000)}/${work}.webp`;
 const labelOf = (column, work) => column?.names[column.codes[work]];
@@ -87,5 +88,6 @@ addEventListener("DOMContentLoaded", () => {
     counted(REPORT.files.length, "work"),
     ...facts.map((column) => counted(column.names.length, column.name)),
   ].join(" · ");
+  document.querySelector("header").after(...REPORT.answers.map((each) => each.outdated).filter(Boolean).map(warning));
   showView();
 });

@@ -57,11 +57,13 @@ function attribution(answers, work) {
       html("span", {}, chance < 1 ? "<1%" : chance > 99 ? ">99%" : `${chance}%`),
     );
   });
+  const warnings = [answers.outdated, answers.warnings[work]].filter(Boolean);
   const agrees = answers.classes[answers.candidates[work][0]] === catalogued;
   return html(
     "div",
-    { class: "attribution" },
+    { class: warnings.length ? "attribution doubted" : "attribution" },
     html("h3", {}, `${capital(answers.task)}, according to the model`),
+    warnings.map(warning),
     html("ol", {}, candidates),
     note(
       catalogued !== undefined && (agrees ? "Agrees with the catalogue. " : "Differs from the catalogue. "),

@@ -222,7 +222,7 @@ def test_a_table_of_test_works_scores_the_stored_model_however_it_spells_labels(
     rows = [row | {"style": row["style"].upper()} for row in read(own_paintings) if row["split"] == "test"]
     scores = cli("evaluate", write(own_paintings.with_name("new.csv"), rows), "--json").json["style"]
     assert scores["per_class"] == expected["per_class"] and "unseen_painters" not in scores
-    assert "no training works" in cli("evaluate", "--preset", "paper", code=2).err
+    assert "no training works" in cli("evaluate", own_paintings.with_name("new.csv"), "--preset", "paper", code=2).err
 
 
 def test_models_of_different_sizes_share_a_workspace(cli, paintings, tiny):

@@ -10,12 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from scmfa.features.jit import jit
+
 # Kernels allocate nothing, so they do without reference counts, which would otherwise be updated in inner loops.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz", "arcp"}, _nrt=False)
+kernel = jit(error_model="numpy", fastmath={"contract", "nsz", "arcp"}, _nrt=False)
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 

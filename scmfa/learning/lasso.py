@@ -10,7 +10,8 @@ Without Q this is the lasso, and each row is solved by itself.
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
+
+from scmfa.features.jit import jit
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -57,7 +58,7 @@ def _products(residuals: np.ndarray, atoms: np.ndarray) -> tuple[np.ndarray, np.
     return atoms @ atoms.T, residuals @ atoms.T
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _descend(
     codes: np.ndarray,
     pull: np.ndarray,

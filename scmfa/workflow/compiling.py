@@ -9,10 +9,14 @@ class _Notice(event.Listener):
     def __init__(self) -> None:
         self.given = False
 
-    def on_start(self, _: event.Event) -> None:
-        if not self.given:
+    def on_start(self, started: event.Event) -> None:
+        kernel = started.data["dispatcher"]
+        if not self.given and kernel.py_func.__module__.startswith("scmfa."):
             self.given = True
-            logging.getLogger("scmfa").info("Compiling kernels for this machine. Later runs will reuse them.")
+            later = "Later runs will reuse them."
+            if kernel.stats.cache_path is None:
+                later = "To keep them for later runs, set NUMBA_CACHE_DIR to a folder that you can write to."
+            logging.getLogger("scmfa").info("Compiling kernels for this machine. %s", later)
 
     def on_end(self, _: event.Event) -> None:
         """numba's listeners must have one."""

@@ -1,0 +1,31 @@
+"""Compiling kernels with numba, through a cache on disk that is optional and that follows the code they inline."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+from numba.core.caching import FunctionCache
+
+# numba watches only the file that defines a kernel, and kernels inline code from the files of this package.
+_INLINED = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("[!.]*.py"))))).hexdigest()
+
+
+class _Cache(FunctionCache):
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        return *super()._index_key(signature, codegen), _INLINED
+
+
+def jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """`numba.njit` with these options. The kernel releases the GIL, and is cached if any cache folder is writable."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        dispatcher = njit(nogil=True, **options)(function)
+        # This is what cache=True does. With no writable folder it raises, and each run then compiles for itself.
+        with suppress(RuntimeError):
+            dispatcher._cache = _Cache(function)
+        return dispatcher
+
+    return decorate

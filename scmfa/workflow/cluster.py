@@ -1,10 +1,12 @@
 """A Dask cluster as a place to run batches."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
 from distributed import Client, KilledWorker
+from distributed.comm import CommClosedError
 
 from scmfa.errors import UserError
 
@@ -42,10 +44,18 @@ def workers(address: str, job: Callable[[Any], Any]) -> Iterator[tuple[Callable[
         return lambda: result_of(future)
 
     with client:
-        require_workers()
-        # A task's result can be made again when the worker that holds it dies, and scattered data cannot.
-        shared = client.submit(lambda: job, pure=False)
-        yield submit, sum(client.nthreads().values())
+        try:
+            require_workers()
+            # A task's result can be made again when the worker that holds it dies, and scattered data cannot.
+            shared = client.submit(lambda: job, pure=False)
+            yield submit, sum(client.nthreads().values())
+        except Exception as error:
+            # Which error Dask raises depends on the call that was under way, so the client's state decides too.
+            if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
+            raise UserError(
+                f"Lost the Dask scheduler at {address}. Restart it or drop --scheduler, and run the command again."
+            ) from error
 
 
 def _call(job: Callable[[Any], Any], batch: Any) -> Any:

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -20,23 +21,29 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """A real scheduler and two workers on loopback: the address, and the workers' processes."""
+@contextmanager
+def running_cluster(folder, workers):
+    """A real scheduler and its workers on loopback: the address, and the processes, the scheduler's first."""
     address, dask = free_address(), [sys.executable, "-m", "dask"]
     loopback = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
     commands = [[*dask, "scheduler", *loopback, address]]
-    commands += [[*dask, "worker", address, *loopback, "127.0.0.1", "--nthreads", "1", "--no-nanny"]] * 2
-    place = {"cwd": tmp_path_factory.mktemp("cluster"), "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}}
+    commands += [[*dask, "worker", address, *loopback, "127.0.0.1", "--nthreads", "1", "--no-nanny"]] * workers
+    place = {"cwd": folder, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}}
     processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL, **place) for command in commands]
     try:
         with distributed.Client(address, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+            client.wait_for_workers(workers, timeout=120)
+        yield address, processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster"), 2) as (address, processes):
+        yield address, processes[1:]
 
 
 def test_files_that_the_workers_cannot_see_are_named(cluster, paintings, tiny, tmp_path, monkeypatch):
@@ -71,3 +78,22 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
     monkeypatch.setattr("scmfa.workflow.cluster.CONNECT_SECONDS", 1)
     with pytest.raises(UserError, match="No Dask scheduler answers"):
         list(Runner(scheduler=free_address()).spread(abs, [1], "Testing"))
+
+
+def test_a_scheduler_lost_midway_is_named_in_one_line(paintings, tiny, tmp_path):
+    script = """
+import os, signal, sys
+from scmfa.cli import main, terminal
+scheduler = int(sys.argv.pop())
+def kill_midway(bar, description, done, total):
+    if description == "Encoding" and done == 3:
+        os.kill(scheduler, signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+terminal.ProgressBar.__call__ = kill_midway
+main.main()
+"""
+    with running_cluster(tmp_path, 1) as (address, (scheduler, _)):
+        train = ["train", paintings, "--task", "artist", "--config", tiny, "--workspace", tmp_path / "w", "--jobs", "1"]
+        command = [sys.executable, "-c", script, *train, "--scheduler", address, str(scheduler.pid)]
+        run = subprocess.run(command, capture_output=True, text=True)
+    (line,) = (line for line in run.stderr.splitlines() if not line.startswith("Compiling"))
+    assert run.returncode == 2 and f"Lost the Dask scheduler at {address}" in line

@@ -3,11 +3,15 @@
 import atexit
 import errno
 import gc
+import glob
 import io
 import logging
+import os
+import platform
 import signal
 import sys
 import warnings
+from pathlib import Path
 
 import typer
 
@@ -37,6 +41,15 @@ for command in (
     app.command()(command)
 
 
+def _expand_on_windows(argument: str) -> list[str]:
+    """Expand ~, * and ?, which cmd.exe leaves to the program. Brackets are legal in file names, so they stay."""
+    if Path(argument).parts[:1] == ("~",):
+        argument = os.path.expanduser(argument)  # noqa: PTH111
+    if "*" not in argument and "?" not in argument:
+        return [argument]
+    return sorted(glob.glob(argument.replace("[", "[[]"), recursive=True)) or [argument]  # noqa: PTH207
+
+
 def main() -> None:
     # Every stored file survives a kill, so Ctrl-C can end the process at once, even inside a long matrix product.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -50,12 +63,18 @@ def main() -> None:
     log = logging.getLogger("scmfa")
     log.setLevel(logging.INFO)
     log.handlers = [LogToStderr()]
+    arguments = sys.argv[1:]
+    if platform.system() == "Windows":
+        arguments = [name for argument in arguments for name in _expand_on_windows(argument)]
     try:
-        app()
+        app(arguments)  # typer expands patterns only in arguments that it reads from sys.argv itself
     except UserError as error:
         warn(f"Error: {error}")
         sys.exit(2)
-    except OSError as error:
+    except (MemoryError, OSError) as error:
+        if isinstance(error, MemoryError) or error.errno == errno.ENOMEM:
+            warn("Error: Out of memory. Close other programs or lower --jobs, and run the command again.")
+            sys.exit(2)
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         remedy = "Free some space and run the command again" if full else "Check the path and its permissions"
         warn(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}. {remedy}.")

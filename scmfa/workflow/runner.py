@@ -1,6 +1,7 @@
 """Parallel execution, on threads or on a Dask cluster, with results in the order of their inputs."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -78,6 +79,11 @@ def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
     pool = ThreadPoolExecutor(count)
     try:
         yield pool
+    except RuntimeError as error:
+        # Python and torch report a failed allocation, of a thread's stack or of a tensor, in these words.
+        if re.search("can't start new thread|can't allocate memory|not enough memory|out of memory", str(error)):
+            raise MemoryError(str(error)) from error
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

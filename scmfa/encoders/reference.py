@@ -26,7 +26,7 @@ def check_installed() -> None:
     except ImportError as error:
         raise UserError(
             'engine = "reference" needs the extra `reference`. Install VLFeat (apt install libvlfeat-dev), then run in '
-            "scmfa's folder: pip install numpy cython setuptools wheel scikit-image && "
+            "scmfa's folder: pip install numpy cython setuptools wheel scikit-image spams-bin && "
             "pip install --no-build-isolation cyvlfeat"
         ) from error
 

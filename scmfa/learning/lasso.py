@@ -7,10 +7,11 @@ For samples U (n, d), atoms D (r, d) and a positive semi-definite coupling Q (n,
 Without Q this is the lasso, and each row is solved by itself.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from scmfa.errors import UserError
 from scmfa.features.jit import jit
 
 if TYPE_CHECKING:
@@ -22,8 +23,20 @@ MAX_SWEEPS = 20_000
 _ROWS_PER_CALL = 512
 
 
-def lasso(samples: np.ndarray, atoms: np.ndarray, sparsity: float, tolerance: float = TOLERANCE) -> np.ndarray:
-    """Codes (n, r). A row stops once no coordinate would move by more than `tolerance`."""
+def lasso(
+    samples: np.ndarray,
+    atoms: np.ndarray,
+    sparsity: float,
+    tolerance: float = TOLERANCE,
+    *,
+    engine: Literal["native", "reference"] = "native",
+) -> np.ndarray:
+    """Codes (n, r). A row stops once no coordinate would move by more than `tolerance`.
+
+    The "reference" engine is the LARS solver of SPAMS, which is exact and so has no use for `tolerance`.
+    """
+    if engine == "reference":
+        return _spams_lasso(samples, atoms, sparsity)
     codes = np.zeros((len(samples), len(atoms)))
     gram, pull = _products(samples, atoms)
     no_edges = np.zeros(_ROWS_PER_CALL + 1, np.int64), np.zeros(0, np.int64), np.zeros(0)
@@ -50,6 +63,19 @@ def coupled_lasso(
         if _descend(codes, pull, gram, *edges, sparsity / 2, tolerance, 1) <= tolerance:
             break
     return codes
+
+
+def _spams_lasso(samples: np.ndarray, atoms: np.ndarray, sparsity: float) -> np.ndarray:
+    try:
+        import spams
+    except ImportError as error:
+        raise UserError(
+            'engine = "reference" needs SPAMS, from the extra `reference`. Run: pip install spams-bin'
+        ) from error
+    # SPAMS keeps samples and atoms in columns, and halves the squared error. Only its Cholesky variant survives
+    # a repeated atom.
+    signals, dictionary = (np.asfortranarray(rows.T, np.float64) for rows in (samples, atoms))
+    return spams.lasso(signals, D=dictionary, lambda1=sparsity / 2, cholesky=True, numThreads=1).T.toarray()
 
 
 def _products(residuals: np.ndarray, atoms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,9 +1,13 @@
+import sys
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
 from scmfa.encoders.fusion import unit_rows
+from scmfa.errors import UserError
 from scmfa.learning.dictionary import class_atoms, discriminative_coupling, learn_dictionary
 from scmfa.learning.graphs import intrinsic_graph, penalty_graph
 from scmfa.learning.lasso import coupled_lasso, lasso
@@ -29,6 +33,55 @@ def test_lasso_agrees_with_scikit_learn(seed, count, sparsity):
     samples, _, atoms = problem(seed, count)
     oracle = Lasso(sparsity / (2 * 6), fit_intercept=False, tol=1e-12, max_iter=100_000).fit(atoms.T, samples.T)
     np.testing.assert_allclose(lasso(samples, atoms, sparsity, tolerance=1e-10), oracle.coef_, atol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def spams():
+    return pytest.importorskip("spams")
+
+
+@given(seeds, st.sampled_from([1, 3, 9]), st.floats(0.05, 3), st.sampled_from([np.float32, np.float64]))
+def test_lasso_agrees_with_spams(spams, seed, count, sparsity, dtype):
+    samples, _, atoms = problem(seed, count)
+    samples, atoms = samples.astype(dtype), (atoms * np.linspace(0.5, 1, count)[:, None]).astype(dtype)
+    oracle = lasso(samples, atoms, sparsity, engine="reference")
+    np.testing.assert_allclose(lasso(samples, atoms, sparsity, tolerance=1e-12), oracle, atol=1e-6)
+    # At the tolerance that users get, codes may differ where atoms nearly depend on each other, but not what they code.
+    np.testing.assert_allclose(lasso(samples, atoms, sparsity) @ atoms, oracle @ atoms, atol=3e-3)
+
+
+def test_the_engines_agree_on_repeated_and_empty_atoms_and_no_samples(spams):
+    samples, _, atoms = problem(0, 3)
+    atoms = np.vstack([atoms, atoms[:1], np.zeros((1, 6))])
+    ours, oracle = (lasso(samples, atoms, 0.1, engine=engine) for engine in ("native", "reference"))
+    np.testing.assert_allclose(ours @ atoms, oracle @ atoms, atol=1e-3)
+    assert lasso(samples[:0], atoms, 0.1, engine="reference").shape == (0, 5)
+
+
+def test_missing_spams_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "spams", None)
+    with pytest.raises(UserError, match="pip install spams-bin"):
+        lasso(np.eye(2), np.eye(2), 0.1, engine="reference")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_without_its_discriminative_terms_the_dictionary_is_that_of_spams(spams, seed):
+    # The problem is not convex, so both start near the atoms that made the samples, and end in the same minimum.
+    rng, y = np.random.default_rng(seed), np.arange(24) % 4
+    planted = unit_rows(rng.normal(size=(4, 12)))
+    samples, start = (unit_rows(rows + 0.1 * rng.normal(size=rows.shape)) for rows in (planted[y], planted))
+    settings = Settings(discrimination=0, anchor=0, dictionary_iterations=300)
+    oracle = spams.trainDL(
+        np.asfortranarray(samples.T, np.float64),
+        D=np.asfortranarray(start.T, np.float64),
+        lambda1=settings.sparsity / 2,
+        iter=300,
+        batch=True,
+        clean=False,
+        numThreads=1,
+        verbose=False,
+    )
+    np.testing.assert_allclose(learn_dictionary(samples, y, GROUPS, start, settings).atoms, oracle.T, atol=1e-4)
 
 
 def test_a_code_does_not_depend_on_its_batch():
@@ -82,3 +135,5 @@ def test_class_atoms_find_subclasses_and_respect_small_classes():
     atoms, owners = class_atoms(samples, np.repeat([0, 1], [8, 2]), 2)
     assert sorted(atoms.tolist()) == [[0, 1], [5, 5], [10, 0]]
     assert owners.tolist() == [0, 0, 1]
+
+

@@ -23,13 +23,12 @@ def join(roots: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray
 
     `roots` (n,) and the result give every item the lowest index in its group; start from `arange(n)`.
     """
-    roots = roots.copy()
-    while (apart := roots[first] != roots[second]).any():
-        first, second = roots[first[apart]], roots[second[apart]]
-        np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second))
-        while not np.array_equal(higher := roots[roots], roots):
-            roots = higher
-    return roots
+    from scipy.sparse import coo_array, csgraph  # slow to import, and `predict` needs only `members` from here
+
+    ends = np.concatenate([np.arange(len(roots)), first]), np.concatenate([roots, second])
+    graph = coo_array((np.ones(len(ends[0]), bool), ends), shape=(len(roots), len(roots)))
+    components = csgraph.connected_components(graph, directed=False)[1]
+    return np.unique(components, return_index=True)[1][components]
 
 
 def merge_groups(*groupings: np.ndarray | Sequence[Hashable] | None) -> np.ndarray:
@@ -50,6 +49,7 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray, n_folds: int, seed: int
     """A fold in 0..n_folds-1 for each of n items, with every group whole and every label spread evenly.
 
     Groups are placed largest first, each in the fold that has least of its labels, and among those in the smallest.
+    scikit-learn's `StratifiedGroupKFold` is far slower (benchmarks/kernel_speed.py), and refuses some small classes.
     """
     labels = np.unique(labels, return_inverse=True)[1]
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)

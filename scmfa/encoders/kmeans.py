@@ -1,15 +1,18 @@
-"""Lloyd's k-means and the nearest-centre search under it, which is also all that quantising a query needs."""
+"""k-means, and the nearest-centre search that quantises descriptors.
+
+In a few dimensions that search is a kernel of our own, which benchmarks/kernel_speed.py times beside faiss.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from scmfa import neighbors
 from scmfa.features.simd import kernel
 
 BOXED_DIMENSIONS = 8  # above this, a box around some centres is too loose to rule them out
 RUN = 64  # centres in a box
 _FAR = 2**31 - 1
-CHUNK = 1 << 18  # scores held at once by the matrix product, so that they stay in cache
 
 
 @kernel
@@ -82,29 +85,26 @@ def nearest_centre(centres: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
 
         return search
 
-    # |x - c|² is least where [x, 1] . [c, -|c|² / 2] is greatest.
-    weights = np.vstack([centres.T, -0.5 * np.einsum("kd,kd->k", centres, centres)])
-    rows = max(64, CHUNK // count)
+    def search_on_faiss(points: np.ndarray) -> np.ndarray:
+        with neighbors.serial_faiss():
+            return neighbors.nearest(centres, points.reshape(-1, width), 1, exact=True)[:, 0]
 
-    def product(points: np.ndarray) -> np.ndarray:
-        points = np.hstack([points, np.ones((len(points), 1))], dtype=np.float32)
-        nearest = np.zeros(len(points), np.int64)
-        for start in range(0, len(points), rows):
-            nearest[start : start + rows] = (points[start : start + rows] @ weights).argmax(axis=1)
-        return nearest
-
-    return product
+    return search_on_faiss
 
 
-def kmeans(points: np.ndarray, count: int, rng: np.random.Generator, iterations: int = 10) -> np.ndarray:
-    """Centres (k, d) of points (n, d), started on random ones; k < `count` only if too few points are distinct."""
+def random_start(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` distinct rows of points (n, d), or as many as there are."""
     rows = np.ascontiguousarray(points).view(f"V{points.shape[1] * points.itemsize}").ravel()
-    distinct = np.unique(rows, return_index=True)[1]
-    centres = points[rng.permutation(distinct)[:count]].astype(np.float32)
-    columns = np.ascontiguousarray(points.T)
-    for _ in range(iterations):
-        nearest = nearest_centre(centres)(points)
-        sizes = np.bincount(nearest, minlength=len(centres))
-        sums = np.stack([np.bincount(nearest, column, len(centres)) for column in columns], axis=1)
-        centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
-    return centres
+    return points[rng.permutation(np.unique(rows, return_index=True)[1])[:count]]
+
+
+def kmeans(points: np.ndarray, *starts: np.ndarray, iterations: int = 10) -> np.ndarray:
+    """Centres (k, d) of points (n, d) in float32, by Lloyd's algorithm from the best of the starts (k, d), k <= n."""
+    runs = []
+    with neighbors.serial_faiss() as faiss:
+        # These bounds stop faiss from warning of few points and from sampling among many.
+        bounds = {"min_points_per_centroid": 1, "max_points_per_centroid": len(points)}
+        for start in starts:
+            model = faiss.Kmeans(points.shape[1], len(start), niter=iterations, **bounds)
+            runs.append((model.train(points, init_centroids=start.astype(np.float32)), model.centroids))
+    return min(runs, key=lambda run: run[0])[1]

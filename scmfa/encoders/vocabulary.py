@@ -12,7 +12,7 @@ import numpy as np
 
 from scmfa.collection.splits import members
 from scmfa.encoders.base import State, View
-from scmfa.encoders.kmeans import kmeans, nearest_centre
+from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
 from scmfa.errors import UserError
 
 MOST_WORDS = 100_000
@@ -65,16 +65,20 @@ class Words:
             whitening = (axes / np.sqrt(variances + _VARIANCE_FLOOR * variances.mean() + 1e-12)).astype(np.float32)
             return replace(self, whiten=False).fit(samples @ whitening, seed, classes) | {"whitening": whitening}
         rng = np.random.default_rng(seed)
+
+        def cluster(points: np.ndarray, count: int) -> np.ndarray:
+            return kmeans(points, random_start(points, count, rng))
+
         owners = np.zeros(len(samples), np.intp) if classes is None else np.unique(classes, return_inverse=True)[1]
         owners %= self.branches  # where classes outnumber the branches, they share
         shares = np.array_split(np.arange(self.branches), owners.max() + 1)
-        centres = np.vstack([kmeans(samples[owners == c], len(share), rng) for c, share in enumerate(shares)])
+        centres = np.vstack([cluster(samples[owners == c], len(share)) for c, share in enumerate(shares)])
         state = {"centres0": centres, "starts0": np.array([0, len(centres)])}
         for level in range(1, self.levels):
             nodes = word_finder(state)(samples)
             under = {nodes[rows[0]]: rows for rows in members(nodes)}
             families = [
-                kmeans(samples[under[node]], self.branches, rng) if node in under else centre[None]
+                cluster(samples[under[node]], self.branches) if node in under else centre[None]
                 for node, centre in enumerate(centres)
             ]
             centres = np.vstack(families)

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
+
+_RESTARTS = 200
+
 
 @dataclass(frozen=True)
 class StylePlane:
@@ -21,10 +25,10 @@ class StylePlane:
 
 def style_plane(names: list[str], means: np.ndarray, clusters: int) -> StylePlane:
     """Cluster mean vectors (S, d), S >= 2, into `clusters` groups, or as many as there are distinct means."""
-    from sklearn.cluster import KMeans  # A second to import, which a collection without styles need not pay.
-
     centred = means.astype(np.float64) - means.mean(axis=0)
-    found = KMeans(min(clusters, len(np.unique(centred, axis=0))), n_init=50, random_state=0).fit_predict(centred)
+    rng = np.random.default_rng(0)
+    centres = kmeans(centred, *(random_start(centred, clusters, rng) for _ in range(_RESTARTS)))
+    found = nearest_centre(centres)(centred)
     _, first, found, sizes = np.unique(found, return_index=True, return_inverse=True, return_counts=True)
     cluster = np.argsort(np.lexsort((first, -sizes)))[found]
 

@@ -15,13 +15,13 @@ from scipy import sparse
 
 from scmfa.collection.splits import members
 from scmfa.encoders.fusion import unit_rows
+from scmfa.encoders.kmeans import kmeans, nearest_centre
 from scmfa.learning.graphs import intrinsic_graph, laplacian, penalty_graph
 from scmfa.learning.lasso import coupled_lasso
 from scmfa.learning.settings import Settings
 
 # The codes start warm and the atoms move next, so solving for them exactly is wasted.
 _SWEEPS_PER_ITERATION = 5
-_CLUSTER_ITERATIONS = 10
 _SAMPLES_PER_ATOM = 5
 
 
@@ -41,14 +41,11 @@ def class_atoms(samples: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndar
         # Equal slices along the class's main axis are a start that needs no seed.
         axis = np.linalg.svd(own - own.mean(axis=0), full_matrices=False)[0][:, 0]
         clusters = np.argsort(np.argsort(axis)) * min(count, -(-len(rows) // _SAMPLES_PER_ATOM)) // len(rows)
-        for _ in range(_CLUSTER_ITERATIONS):
-            means = np.array([own[cluster].mean(axis=0) for cluster in members(clusters)])
-            before, clusters = clusters, (own @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
-            if np.array_equal(before, clusters):
-                break
+        means = kmeans(own, np.array([own[cluster].mean(axis=0) for cluster in members(clusters)]))
+        means = means[np.unique(nearest_centre(means)(own))]  # repeated samples can leave a centre with none
         centers.append(means)
         owners += [y[rows[0]]] * len(means)
-    return np.concatenate(centers), np.array(owners)
+    return np.concatenate(centers, dtype=np.result_type(samples, np.float32)), np.array(owners)
 
 
 def discriminative_coupling(

@@ -166,7 +166,7 @@ def test_recommend_imports_no_heavy_library(cli, paintings, small):
 import sys
 from scmfa.cli.main import app
 app(["recommend", {str(work(paintings, 0))!r}, "--json"], standalone_mode=False)
-assert not {{"sklearn", "skimage", "faiss", "matplotlib"}} & set(sys.modules)
+assert not {{"sklearn", "skimage", "matplotlib"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 from scmfa import BagOfFeatures, UserError
 from scmfa.encoders.base import View
 from scmfa.encoders.block import Block
-from scmfa.encoders.kmeans import kmeans, nearest_centre
+from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
 from scmfa.encoders.palette import picture_palette
 from scmfa.encoders.vocabulary import Words, vocabulary, word_finder
 from scmfa.features.picture import Picture
@@ -39,8 +39,15 @@ def test_the_nearest_centre_is_exact(count, width, seed):
 @pytest.mark.parametrize("width", [5, 16])
 def test_kmeans_fits_as_well_as_scikit_learn(width):
     data = points(3000, width)
-    ours = cdist(data, kmeans(data, 100, np.random.default_rng(0)), "sqeuclidean").min(axis=1).sum()
+    ours = cdist(data, kmeans(data, random_start(data, 100, np.random.default_rng(0))), "sqeuclidean").min(axis=1).sum()
     assert ours < 1.05 * KMeans(100, n_init=1, random_state=0).fit(data).inertia_
+
+
+def test_kmeans_takes_lloyd_s_steps_from_the_best_start():
+    data = points(600, 12)
+    oracles = [KMeans(5, init=start, max_iter=300, tol=0).fit(data) for start in data[:15].reshape(3, 5, 12)]
+    expected = min(oracles, key=lambda oracle: oracle.inertia_).cluster_centers_
+    np.testing.assert_allclose(kmeans(data, *data[:15].reshape(3, 5, 12), iterations=300), expected, atol=1e-5)
 
 
 def test_few_distinct_points_give_few_words():

@@ -137,3 +137,6 @@ def test_class_atoms_find_subclasses_and_respect_small_classes():
     assert owners.tolist() == [0, 0, 1]
 
 
+def test_repeated_samples_give_one_atom():
+    atoms, _ = class_atoms(np.tile([0.6, 0.8], (20, 1)), np.zeros(20, int), 4)
+    np.testing.assert_allclose(atoms, [[0.6, 0.8]], atol=2e-3)

@@ -15,23 +15,34 @@ from pathlib import Path
 import cyvlfeat.fisher
 import cyvlfeat.gmm
 import cyvlfeat.sift
+import faiss  # noqa: F401  (loaded now, so that the limit on threads covers it)
 import numpy as np
 import skimage.feature
 from harness import publish, table
+from sklearn.cluster import kmeans_plusplus
 from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import StratifiedGroupKFold
 from threadpoolctl import threadpool_limits
 
 from scmfa import daisy, dense_sift, fisher_vector
+from scmfa.collection import copies
 from scmfa.collection.decode import decode
 from scmfa.collection.folders import find_images
+from scmfa.collection.splits import assign_folds
 from scmfa.encoders.block import Block
 from scmfa.encoders.fisher import Fisher
-from scmfa.encoders.mixture import Mixture, fit_mixture
+from scmfa.encoders.fusion import unit_rows
+from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
+from scmfa.encoders.mixture import Mixture, _scattered, fit_mixture
 from scmfa.features.picture import Picture
 from scmfa.features.weber import excitation, weber_sift
+from scmfa.learning.lasso import lasso
+from scmfa.learning.settings import Settings
+from scmfa.neighbors import nearest, serial_faiss
 
 STEP, BIN_SIZE, RADIUS, COMPONENTS = 4, 4, 15, 256
 TRAINING_POINTS = 50_000
+WORDS, WORKS = 5000, 40_000
 FISHER = Fisher(COMPONENTS, dimensions=64)
 Job = Callable[[], object]
 
@@ -154,6 +165,64 @@ def mixture_row(points: np.ndarray) -> tuple:
     return row(f"Mixture training, {len(training):,} points", seconds, f"held-out log-likelihood: {scores}")
 
 
+def seeding_row(points: np.ndarray) -> tuple:
+    """The mixture's start: greedy k-means++ with four trials a centre, on 20 points for each."""
+    pool = points[: 20 * COMPONENTS]
+    jobs = {
+        "ours": partial(_scattered, pool, COMPONENTS, np.random.default_rng(0)),
+        "scikit-learn": partial(kmeans_plusplus, pool, COMPONENTS, n_local_trials=4, random_state=0),
+    }
+    return row(f"k-means++, {len(pool):,} points", race(jobs, 3))
+
+
+def lasso_rows(points: np.ndarray) -> list[tuple]:
+    """Codes of descriptors over as many k-means atoms as one class has, and as 91 classes have together."""
+    rows, settings = [], Settings()
+    samples = unit_rows(points[:2000]).astype(np.float64)
+    for count in (settings.atoms_per_class, 91 * settings.atoms_per_class):
+        atoms = unit_rows(kmeans(samples, samples[:count]))
+        ours = partial(lasso, samples, atoms, settings.sparsity)
+        spams = partial(ours, engine="reference")
+        agreement = cosines([ours()], [spams()])
+        title = f"Lasso, {len(samples):,} samples, {count} atoms"
+        rows.append(row(title, race({"ours": ours, "SPAMS": spams}, 3), agreement))
+    return rows
+
+
+def words_row(pictures: list[Picture]) -> tuple:
+    """Quantising each picture for the layout search, whose descriptors have five numbers."""
+    each = [Block("layout", (), "words", {"block": 5}).view(picture).descriptors for picture in pictures]
+    points = np.vstack(each)
+    centres = kmeans(points[::4], random_start(points[::4], WORDS, np.random.default_rng(0)))
+    searches = {"ours": nearest_centre(centres), "faiss": lambda points: nearest(centres, points, 1)[:, 0]}
+    with serial_faiss():
+        same = np.mean(searches["ours"](points) == searches["faiss"](points))
+        seconds = race({name: lambda search=search: list(map(search, each)) for name, search in searches.items()}, 2)
+    return row(f"Nearest of {WORDS:,} layout words, {len(each)} pictures", seconds, f"{same:.2%} the same")
+
+
+def copies_row(pictures: list[Picture]) -> tuple:
+    """All of `copy_groups` on crops of the pictures, against faiss's search for the candidates alone."""
+    rng, prints = np.random.default_rng(0), []
+    for number in range(WORKS):
+        rgb = pictures[number % len(pictures)].rgb
+        top, left = rng.integers(np.maximum(np.subtract(rgb.shape[:2], 40), 1))
+        prints.append(copies.fingerprint(np.rot90(rgb[top : top + 40, left : left + 40], rng.integers(4))))
+    hashes = np.array(prints)
+    views = unit_rows(copies._keys(hashes)), copies._tones(hashes)
+    jobs = {"ours": partial(copies.copy_groups, hashes), "faiss": lambda: [nearest(view, view, 4) for view in views]}
+    return row(f"Finding copies among {WORKS:,} pictures", race(jobs, 1))
+
+
+def folds_row() -> tuple:
+    labels, groups = np.arange(WORKS) % 91, np.arange(WORKS)
+    jobs = {
+        "ours": partial(assign_folds, labels, groups, 5, 0),
+        "scikit-learn": lambda: list(StratifiedGroupKFold(5).split(labels, labels, groups)),
+    }
+    return row(f"Five stratified group folds, {WORKS:,} works", race(jobs, 1))
+
+
 def product_rate() -> float:
     """This machine's float32 operations a second in a large matrix product."""
     matrix = np.ones((1536, 1536), np.float32)
@@ -174,15 +243,18 @@ def main() -> None:
     small, rate = stage_rows([Picture(decode(path, 300)) for path in timed], fitted, rounds=5)
     large, _ = stage_rows([Picture(decode(timed[0], 2000))], fitted, rounds=2)
     points = np.concatenate([FISHER.project(fitted[0][1], blocks[0].view(picture)) for picture in training])
-    mixture = mixture_row(np.random.default_rng(0).permutation(points)[: 2 * TRAINING_POINTS])
+    points = np.random.default_rng(0).permutation(points)[: 2 * TRAINING_POINTS]
+    others = [mixture_row(points), seeding_row(points), *lasso_rows(points)]
+    others += [words_row(training), copies_row(training), folds_row()]
     dense, machine = rate * 8 * COMPONENTS * FISHER.dimensions, product_rate()
     publish(
         "speed-kernels",
         "Kernel speed",
         "kernel_speed.py IMAGE_FOLDER",
-        f"Every library runs on one thread. Times are for one luma channel, at step {STEP}, with {COMPONENTS} "
-        f"components in {FISHER.dimensions} dimensions. The one-channel job leaves out PCA on both sides.",
-        table(("Stage", "Ours (ms)", "Peers (ms)", "Against the fastest", "Agreement"), [*small, *large, mixture]),
+        f"Every library runs on one thread. Descriptors and encodings are of one luma channel, at step {STEP}, "
+        f"with {COMPONENTS} components in {FISHER.dimensions} dimensions. The one-channel job leaves out PCA on both "
+        "sides.",
+        table(("Stage", "Ours (ms)", "Peers (ms)", "Against the fastest", "Agreement"), [*small, *large, *others]),
         f"A float32 matrix product runs at {machine / 1e9:.0f} GFLOP/s here. As two dense products, scoring and "
         f"summing take 8 K d operations a descriptor. By that count `fisher_vector` runs at {dense / 1e9:.0f} GFLOP/s, "
         f"{dense / machine:.0%} of that rate. It can pass 100% because it skips components that get no posterior.",

@@ -54,6 +54,7 @@ def copy_groups(fingerprints: np.ndarray) -> np.ndarray:
     """Number the pictures of `fingerprints` (n, F) from 0 in order of appearance, with one number for all copies.
 
     Candidates are near neighbours within the leaves of random projection trees, so time grows as n log n.
+    benchmarks/kernel_speed.py times this beside faiss.
     """
     n = len(fingerprints)
     if n == 0:

@@ -15,10 +15,11 @@ from pathlib import Path
 import cyvlfeat.fisher
 import cyvlfeat.gmm
 import cyvlfeat.sift
-import faiss  # noqa: F401  (loaded now, so that the limit on threads covers it)
+import faiss
 import numpy as np
 import skimage.feature
 from harness import publish, table
+from scipy.sparse import csc_array
 from sklearn.cluster import kmeans_plusplus
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import StratifiedGroupKFold
@@ -39,6 +40,8 @@ from scmfa.features.weber import excitation, weber_sift
 from scmfa.learning.lasso import lasso
 from scmfa.learning.settings import Settings
 from scmfa.neighbors import nearest, serial_faiss
+from scmfa.retrieval.histograms import Histograms
+from scmfa.retrieval.inverted import InvertedIndex
 
 STEP, BIN_SIZE, RADIUS, COMPONENTS = 4, 4, 15, 256
 TRAINING_POINTS = 50_000
@@ -214,6 +217,33 @@ def copies_row(pictures: list[Picture]) -> tuple:
     return row(f"Finding copies among {WORKS:,} pictures", race(jobs, 1))
 
 
+def histogram_rows() -> list[tuple]:
+    """The ten nearest by L1 among random histograms of 1,024 bins, mostly full and mostly empty."""
+    rng, one, allowed = np.random.default_rng(0), np.ones(1, np.float32), np.ones(WORKS, bool)
+    full, thin = (rng.poisson(mean, (WORKS, 1024)).astype(np.uint8) for mean in (1, 0.15))
+    shares = (full / full.sum(axis=1, keepdims=True)).astype(np.float32)
+    lists = csc_array((thin / thin.sum(axis=1, keepdims=True)).astype(np.float32))
+    words = np.flatnonzero(thin[0])
+
+    def with_scipy() -> np.ndarray:
+        listed = lists[:, words]
+        listed.data = np.minimum(listed.data, np.repeat(thin[0, words] / thin[0].sum(), np.diff(listed.indptr)))
+        return np.argpartition(-listed.sum(axis=1), 10)[:10]
+
+    dense = {
+        "ours": partial(Histograms.build(full, 24).search, full[:1], one, allowed, 10, color_weight=0.2),
+        "faiss": partial(faiss.knn, shares[:1], shares, 10, faiss.METRIC_L1),
+    }
+    inverted = {
+        "ours": partial(InvertedIndex.build(thin).search, thin[:1], one, allowed, 10, metric="l1"),
+        "scipy": with_scipy,
+    }
+    return [
+        row(f"L1 search of {WORKS:,} histograms", race(dense, 5)),
+        row(f"L1 search of an inverted index of {WORKS:,} works", race(inverted, 5)),
+    ]
+
+
 def folds_row() -> tuple:
     labels, groups = np.arange(WORKS) % 91, np.arange(WORKS)
     jobs = {
@@ -245,7 +275,7 @@ def main() -> None:
     points = np.concatenate([FISHER.project(fitted[0][1], blocks[0].view(picture)) for picture in training])
     points = np.random.default_rng(0).permutation(points)[: 2 * TRAINING_POINTS]
     others = [mixture_row(points), seeding_row(points), *lasso_rows(points)]
-    others += [words_row(training), copies_row(training), folds_row()]
+    others += [words_row(training), copies_row(training), folds_row(), *histogram_rows()]
     dense, machine = rate * 8 * COMPONENTS * FISHER.dimensions, product_rate()
     publish(
         "speed-kernels",

@@ -2,14 +2,18 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, stdtrit
 
 # Evidence that hardly varies, such as the sizes of equal classes, is not scaled up as if it did.
 _LEAST_SPREAD = 0.01
+_TEMPERATURE_SPREAD = 0.6  # of its logarithm, under the prior
+_QUANTILE_WORKS = 20
+_WIDENING, _WIDENING_WORKS = 0.8, 40  # with no works the quantiles are so much wider, and with these half as much
+_LEVELS = 1000
 
 
-def log_loss(logits: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
-    """The mean cross-entropy of logits (n, C), and its gradient (n, C).
+def log_loss(logits: np.ndarray, y: np.ndarray, shares: np.ndarray | None = None) -> tuple[float, np.ndarray]:
+    """The mean cross-entropy of logits (n, C), in which rows have `shares` (n,) or else equal ones, and its gradient.
 
     As in Platt scaling, each label keeps a doubt of 1 / (n + 2), so a few right answers do not buy certainty.
     """
@@ -17,7 +21,8 @@ def log_loss(logits: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     wanted = np.full(logits.shape, doubt / (logits.shape[1] - 1))
     wanted[np.arange(len(y)), y] = 1 - doubt
     logs = log_softmax(logits, axis=1)
-    return -float((wanted * logs).sum()) / len(y), (np.exp(logs) - wanted) / len(y)
+    weights = 1 / len(y) if shares is None else shares[:, None] / shares.sum()
+    return -float((weights * wanted * logs).sum()), weights * (np.exp(logs) - wanted)
 
 
 def evidence_weights(evidence: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -35,6 +40,32 @@ def evidence_weights(evidence: np.ndarray, y: np.ndarray) -> np.ndarray:
     bounds = [(0.01, None)] + [(0, None)] * (len(evidence) - 1)
     start = np.eye(len(evidence))[0]
     return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x / spread
+
+
+def temperature(logits: np.ndarray, y: np.ndarray, works: int) -> float:
+    """What to divide logits (n, C) by: the posterior mode, with every class counting equally.
+
+    The logits come from a Gaussian model of the classes, so the prior is centred on one.
+    """
+    logs = np.linspace(-1.5, 6, 51)
+    losses = [log_loss(logits / np.exp(log), y, 1 / np.bincount(y)[y])[0] for log in logs]
+    best = np.argmin(np.multiply(losses, works) + (logs / _TEMPERATURE_SPREAD) ** 2 / 2)
+    return float(np.exp(logs[best]))
+
+
+def predictive_quantiles(scores: np.ndarray, works: int) -> np.ndarray:
+    """Evenly spaced quantiles of a new work's score, from the held-out scores (n,) of so many distinct works.
+
+    A dozen scores have no 5% quantile, so the tails come from Student's predictive distribution until there are more.
+    They are widened too, since a painter's few works are more alike than all of them are.
+    """
+    levels = (np.arange(_LEVELS) + 0.5) / _LEVELS
+    spread = scores.std() * np.sqrt((works + 1) / max(works - 1, 1))
+    student = scores.mean() + spread * stdtrit(max(works - 1, 1), levels)
+    observed = np.quantile(scores, levels, method="weibull")
+    trust = works / (works + _QUANTILE_WORKS)
+    quantiles = trust * observed + (1 - trust) * student
+    return quantiles + _WIDENING * _WIDENING_WORKS / (works + _WIDENING_WORKS) * (quantiles - np.median(quantiles))
 
 
 def conformal_threshold(probabilities: np.ndarray, y: np.ndarray, coverage: float) -> float:

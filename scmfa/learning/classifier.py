@@ -1,27 +1,34 @@
-"""Fit the dictionary and the classifier on held-out embeddings, and calibrate them by cross-fitting."""
+"""Fit the dictionary and the classifier on held-out embeddings, and calibrate them by cross-fitting.
+
+Every fitted part has a prior, which it leaves only as works accumulate. With few works the head is kernel ridge
+regression, made fair to small classes, at a cautious temperature.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from scmfa.collection.splits import members
-from scmfa.learning.calibration import conformal_threshold, evidence_weights
+from scmfa.learning.calibration import conformal_threshold, evidence_weights, predictive_quantiles, temperature
 from scmfa.learning.dictionary import class_atoms, learn_dictionary
 from scmfa.learning.graphs import balanced_sample
-from scmfa.learning.head import Head, evidence, familiarity, lift, softmax
+from scmfa.learning.head import DISTANCE, Head, evidence, familiarity, lift, softmax
 from scmfa.learning.mfa import discriminants
 from scmfa.learning.settings import Settings
+from scmfa.learning.shrinkage import class_sizes, half_reach, reach
 
-# A class mean is drawn to its null-space point as if this many more works lay there.
-_PRIOR_WORKS = 10
-# The share of the within-class covariance that is replaced by a sphere.
+# The numbers of works at which an estimate counts as much as its prior: a class's mean, the within-class covariance,
+# its size alone, and the weights of the evidence.
+_MEAN_WORKS, _COVARIANCE_WORKS, _VARIANCE_WORKS, _EVIDENCE_WORKS = 16, 100, 4, 150
+# The features have about unit variance. This much of it lies within classes, unless the works say otherwise.
+_PRIOR_VARIANCE = 0.5
+# The share of the within-class covariance that stays with its prior however many works there are.
 _SHRINKAGE = 0.5
-# The features have about unit variance, and no class counts as tighter than this.
 _LEAST_VARIANCE = 1e-3
-# The class sizes b that `_reach` tries.
-_HALF_REACHES = np.geomspace(0.1, 1000, 17)
+# Regular features rest on principal axes, which few works determine poorly. Each takes this many works.
+_WORKS_PER_REGULAR_FEATURE = 24
 _CALIBRATION_LIMIT = 6000
-_FAMILIARITY_LEVELS = 1000
 
 
 def fit_head(
@@ -39,10 +46,16 @@ def fit_head(
     `base` (n, k + m) holds held-out base coordinates, and `refitted(mask)` gives those of some rows as if no other
     rows existed. Each fold is answered by stages fitted on the other folds.
     """
+    sizes = class_sizes(y, groups, len(codes))
+    if settings.features == "complete":
+        regular = min(settings.regular_dimensions, sizes.sum() // _WORKS_PER_REGULAR_FEATURE)
+        settings = replace(settings, regular_dimensions=regular) if regular else replace(settings, features="irregular")
+    reaches = reach(sizes, half_reach(base[:, : codes.shape[1]], codes[y], (sizes[y] - 0.5) * (sizes[y] > 1)))
 
     def fit_stages(values: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         mapping, points = discriminants(values, codes, y[kept], groups[kept], settings)
-        return mapping, _class_models(values @ mapping, points, y[kept], groups[kept], settings)
+        arrays = _class_models(values @ mapping, points, reaches, y[kept], groups[kept], settings)
+        return mapping, arrays | {"log_sizes": np.log1p(sizes) - np.log1p(sizes).mean()}
 
     final = fit_stages(base, np.arange(len(y)))
     parts = members(folds)
@@ -50,11 +63,12 @@ def fit_head(
     stages = [fit_stages(refitted(kept), kept) if kept.any() else final for kept in others]
 
     # A work that is alone in its class cannot be recognised once it is left out, so it says nothing of reliability.
-    usable = np.flatnonzero(_works(y, groups, len(codes))[y] > 1)
+    usable = np.flatnonzero(sizes[y] > 1)
     judged = np.random.default_rng(seed).permutation(usable if len(usable) else len(y))[:_CALIBRATION_LIMIT]
     chosen = [np.intersect1d(rows, judged) for rows in parts]
     crossed = [evidence(arrays, base[rows] @ mapping) for rows, (mapping, arrays) in zip(chosen, stages, strict=True)]
-    weights = evidence_weights(np.concatenate(crossed, axis=1), y[np.concatenate(chosen)])
+    works = len(np.unique(groups[judged]))
+    weights = _weights(np.concatenate(crossed, axis=1), y[np.concatenate(chosen)], works)
 
     probabilities, familiar = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
     for rows, (mapping, arrays) in zip(parts, stages, strict=True):
@@ -65,48 +79,46 @@ def fit_head(
     mapping, arrays = final
     arrays["weights"] = weights
     arrays["threshold"] = np.array([conformal_threshold(probabilities[judged], y[judged], settings.coverage)])
-    arrays["familiarity"] = np.sort(familiar[judged][:_FAMILIARITY_LEVELS])
+    arrays["familiarity"] = predictive_quantiles(familiar[judged], works)
     return mapping, Head({name: np.ascontiguousarray(array) for name, array in arrays.items()}), probabilities
 
 
-def _works(y: np.ndarray, groups: np.ndarray, classes: int) -> np.ndarray:
-    """The number (C,) of distinct works in each class."""
-    return np.bincount(np.unique(np.column_stack([y, groups]), axis=0)[:, 0], minlength=classes)
+def _trust(works: np.ndarray | int, half: int) -> np.ndarray:
+    """The share of an estimate against its prior. The square keeps a handful of works from counting at all."""
+    return np.square(works) / (np.square(works) + half**2)
 
 
-def _reach(means: np.ndarray, points: np.ndarray, works: np.ndarray) -> np.ndarray:
-    """The share (C,) of the way to its point that a new work of each class comes.
-
-    It grows with a class's n works as a n / (n + b), and the held-out means, with n - 1 each, decide a and b.
-    """
-    others = np.maximum(works - 1, 0)
-    observed = (means * points).sum(axis=1) / np.maximum((points**2).sum(axis=1), 1e-24)
-    curves = others / (others + _HALF_REACHES[:, None])
-    heights = (curves @ observed).clip(0) / np.maximum((curves**2).sum(axis=1), 1e-24)
-    best = ((heights[:, None] * curves - observed) ** 2).sum(axis=1).argmin()
-    return heights[best] * works / (works + _HALF_REACHES[best])
+def _weights(crossed: np.ndarray, y: np.ndarray, works: int) -> np.ndarray:
+    """Weights (kinds,) for cross-fitted evidence (kinds, n, C): learned ones, drawn to the distance alone."""
+    trust = _trust(works, _EVIDENCE_WORKS)
+    weights = trust * evidence_weights(crossed, y)
+    weights[DISTANCE] += (1 - trust) / temperature(crossed[DISTANCE], y, works)
+    return weights
 
 
 def _class_models(
-    embedding: np.ndarray, points: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
+    embedding: np.ndarray,
+    points: np.ndarray,
+    reaches: np.ndarray,
+    y: np.ndarray,
+    groups: np.ndarray,
+    settings: Settings,
 ) -> dict[str, np.ndarray]:
     """What `evidence` reads, from held-out features (n, d). A class with under two works here rests on its point."""
     classes = len(points)
-    works = _works(y, groups, classes)
-    arrays = {"points": points, "log_sizes": np.log1p(works) - np.log1p(works).mean()}
-    usable = works[y] > 1
+    sizes = class_sizes(y, groups, classes)
+    usable = sizes[y] > 1
 
-    # 1. Class means, drawn to where the null space alone would put them.
+    # 1. Class means, drawn to where the regression alone would put them.
     means = np.zeros_like(points)
     np.add.at(means, y[usable], embedding[usable] / np.bincount(y)[y[usable], None])
-    residuals = embedding - means[y]
-    trust = np.where(works > 1, works / (works + _PRIOR_WORKS), 0)[:, None]
-    means = trust * means + (1 - trust) * _reach(means, points, works)[:, None] * points
+    residuals = (embedding - means[y])[usable]
+    trust = _trust(sizes * (sizes > 1), _MEAN_WORKS)[:, None]
+    means = trust * means + (1 - trust) * reaches[:, None] * points
 
     # 2. The metric in which classes are round.
-    values, vectors = np.linalg.eigh(residuals.T @ residuals / len(y))
-    whitening = vectors / np.sqrt((1 - _SHRINKAGE) * values + _SHRINKAGE * values.mean() + _LEAST_VARIANCE)
-    arrays |= {"whitening": whitening, "means": means @ whitening}
+    whitening = _whitening(residuals, sizes, np.sqrt(reaches)[:, None] * points)
+    arrays = {"points": points, "whitening": whitening, "means": means @ whitening}
     if not settings.atoms_per_class:
         return arrays
 
@@ -121,3 +133,20 @@ def _class_models(
     atoms = learn_dictionary(samples, labels, sources, subclasses + centers[owners], settings).atoms
     firsts = np.searchsorted(owners, np.arange(classes))
     return arrays | {"atoms": atoms, "first_atoms": firsts, "sparsity": np.array([settings.sparsity])}
+
+
+def _whitening(residuals: np.ndarray, sizes: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """The inverse root (d, d) of the within-class covariance of `residuals` (n, d), shrunk towards a prior.
+
+    Under that prior each class's score varies along its row of `spreads` (C, d), and other features are round.
+    """
+    freedom = np.maximum(sizes - 1, 0).sum()
+    covariance = residuals.T @ residuals / max(len(residuals), 1) * sizes[sizes > 1].sum() / max(freedom, 1)
+    prior = spreads.T @ spreads
+    spanned = prior.diagonal() > 0
+    prior = prior / (prior.diagonal()[spanned].mean() if spanned.any() else 1) + np.diag(~spanned)
+    variances = (freedom * covariance.diagonal() + _VARIANCE_WORKS * _PRIOR_VARIANCE) / (freedom + _VARIANCE_WORKS)
+    scales = np.sqrt([variances[spanned == kind].mean() for kind in spanned])
+    own = (1 - _SHRINKAGE) * freedom / (freedom + _COVARIANCE_WORKS)
+    values, vectors = np.linalg.eigh(own * covariance + (1 - own) * prior * np.outer(scales, scales))
+    return vectors / np.sqrt(values.clip(0) + _LEAST_VARIANCE)

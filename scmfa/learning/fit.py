@@ -10,6 +10,7 @@ from scmfa.learning.head import Head
 from scmfa.learning.mfa import class_codes, principal_coordinates
 from scmfa.learning.ridge import Ridge, deflated, held_out_values, restrict
 from scmfa.learning.settings import Settings
+from scmfa.learning.shrinkage import debiased
 
 _FOLDS = 5
 # A principal coordinate is kept only if there are this many works to estimate it from.
@@ -44,10 +45,11 @@ def fit_kernel(gram: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Se
     """Fit on an uncentred Gram matrix (n, n), classes y (n,) in 0..C-1, and groups (n,) that are left out whole."""
     codes, targets = base_targets(gram, y, groups, settings)
     ridge = Ridge(deflated(gram, settings.deflation), settings.ridge)
-    base = held_out_values(ridge.precision, targets, groups)
+    base = debiased(held_out_values(ridge.precision, targets, groups), codes, y, groups)
 
     def refitted(kept: np.ndarray) -> np.ndarray:
-        return held_out_values(restrict(ridge.precision, kept), targets[kept], groups[kept])
+        values = held_out_values(restrict(ridge.precision, kept), targets[kept], groups[kept])
+        return debiased(values, codes, y[kept], groups[kept])
 
     folds = assign_folds(y, groups, _FOLDS, seed)
     mapping, head, probabilities = fit_head(base, refitted, codes, y, groups, folds, settings, seed)

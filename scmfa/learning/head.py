@@ -7,6 +7,7 @@ import numpy as np
 from scmfa.encoders.fusion import unit_rows
 from scmfa.learning.lasso import lasso
 
+DISTANCE = 1  # the place, among the kinds of evidence, of the distance to the class mean
 _ROWS_AT_ONCE = 1024
 _SHARPNESS = 3.0
 

@@ -7,14 +7,21 @@ import numpy as np
 
 _NEIGHBOURS = 5
 _FOLDS = 5
+_PRIOR_WORKS = 50  # that the covariance of paintings at large counts for
 
 
-def fit_strangeness(profiles: np.ndarray) -> dict[str, np.ndarray]:
-    """From a collection's profiles (n, d). Its own distances are cross-fitted, or every new work would seem far."""
+def fit_strangeness(profiles: np.ndarray, prior: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    """From a collection's profiles (n, d), and the covariance (d, d) of paintings at large if that is known.
+
+    Its own distances are cross-fitted, or every new work would seem far.
+    """
+    from scmfa.learning.calibration import predictive_quantiles  # prediction imports no scipy
+
     folds = np.arange(len(profiles)) % _FOLDS
     parts = [(profiles[folds != fold], profiles[folds == fold]) for fold in np.unique(folds)]
-    own = [_distances(_metric(known), left_out) for known, left_out in parts if len(known)]
-    return _metric(profiles) | {"distances": np.sort(np.concatenate([np.zeros(0, np.float32), *own]))}
+    own = [_distances(_metric(known, prior), left_out) for known, left_out in parts if len(known)]
+    logs = predictive_quantiles(np.log(np.concatenate(own) + 1e-6), len(profiles)) if own else np.zeros(0)
+    return _metric(profiles, prior) | {"distances": np.exp(logs.clip(max=50))}
 
 
 def strangeness(arrays: dict[str, np.ndarray], profiles: np.ndarray) -> np.ndarray:
@@ -22,11 +29,14 @@ def strangeness(arrays: dict[str, np.ndarray], profiles: np.ndarray) -> np.ndarr
     return np.searchsorted(arrays["distances"], _distances(arrays, profiles)) / (len(arrays["distances"]) + 1)
 
 
-def _metric(profiles: np.ndarray) -> dict[str, np.ndarray]:
+def _metric(profiles: np.ndarray, prior: np.ndarray | None) -> dict[str, np.ndarray]:
     """Whitening, shrunk the more the fewer the works."""
     centred = profiles - profiles.mean(axis=0)
-    values, vectors = np.linalg.eigh(centred.T @ centred / len(profiles))
-    whitening = vectors / np.sqrt(values.clip(0) + 3 * values.mean() / len(profiles) + 1e-6)
+    scatter, count = centred.T @ centred, len(profiles)
+    if prior is not None:
+        scatter, count = scatter + _PRIOR_WORKS * prior, count + _PRIOR_WORKS
+    values, vectors = np.linalg.eigh(scatter / count)
+    whitening = vectors / np.sqrt(values.clip(0) + (3 / count if prior is None else 0.005) * values.mean() + 1e-6)
     known = profiles @ whitening
     spacing = np.sort(_squares(known, known), axis=1)[:, : _NEIGHBOURS + 1].mean(axis=1)
     return {"whitening": whitening, "known": known, "spacing": spacing + 0.01 * spacing.mean() + 1e-6}

@@ -79,9 +79,10 @@ def print_predictions(results: list[dict[str, Any]]) -> None:
 
     for result in results:
         task, plausible = result["task"], result["plausible"]
-        say(f"{result['file']}: {task} is {result['label']} ({result['probability']:.0%})")
-        if text := warning(result):
-            say(f"  {text}")
+        if text := warning(task, result["verdict"], result["novelty"]):
+            say(f"{result['file']}: the closest known {task} is {result['label']}", f"  {text}")
+        else:
+            say(f"{result['file']}: {task} is {result['label']} ({result['probability']:.0%})")
         if result["held_out"]:
             say("  The model learned from this picture, so this is its answer with the picture held out.")
         print_table(((f"{each['probability']:6.1%}", each["label"]) for each in result["candidates"]), indent=4)

@@ -98,9 +98,11 @@ def plot_evaluation(workspace: "Workspace", evaluation: "Evaluation") -> str:
 def print_training(workspace: "Workspace", training: "Training") -> None:
     for task, facts in training.summary()["tasks"].items():
         unlabelled = f" ({facts['unlabelled']:,} more have no label)" if facts["unlabelled"] else ""
+        copies = facts["images"] - facts["cross_validation"]["n_test"]
         say(
             f"{task}: learned {facts['classes']:,} labels from {facts['images']:,} works{unlabelled}.",
-            f"  {facts['held_out_accuracy']:.1%} of them are named rightly when held out.",
+            *[f"  {copies:,} of them are copies of others, and count once."] * bool(copies),
+            f"  Cross-validated accuracy: {_rate(facts['cross_validation'])}",
             f"  Model: {workspace.model_path(task)}",
         )
     reasons = {"test": "marked test", "neither_part": "with a split that is neither train nor test"}
@@ -127,5 +129,6 @@ def print_evaluation(evaluation: "Evaluation") -> None:
 
 
 def _rate(rate: dict[str, Any]) -> str:
-    low, high = rate["interval"]
-    return f"{rate['accuracy']:.1%} of {rate['n_test']:,} (95% interval {low:.1%} to {high:.1%})"
+    from scmfa.workflow.scores import precision_of
+
+    return f"{rate['accuracy']:.1%} {precision_of(rate)}"

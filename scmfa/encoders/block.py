@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -64,6 +64,15 @@ class Block:
     def sample_size(self) -> int:
         """How many descriptors `fit` wants in all, or 0 if there is nothing to fit."""
         return self._encoder().sample_size
+
+    def for_works(self, count: int) -> "Block":
+        """The block with at most one component of a mixture for each of the `count` works that it is fitted on.
+
+        With more, each component models one picture, and a new picture looks like none of them.
+        """
+        if self.encoder != "fisher" or getattr(self._encoder(), "components", 0) <= count:
+            return self
+        return replace(self, encoding=self.encoding | {"components": count})
 
     def sample(self, picture: Picture, count: int, seed: int) -> np.ndarray:
         """At most ``count`` float32 rows of one picture for `fit`."""

@@ -4,6 +4,7 @@ import numpy as np
 
 _RANK_TOLERANCE = 1e-6  # of the largest eigenvalue: below it, a float32 Gram matrix holds only rounding
 _VARIANCE_FLOOR = 0.05  # of the mean variance: keeps a dimension that hardly moved in training from exploding later
+_PRIOR_WORKS = 20  # with fewer works than this, a dimension's variance is mostly taken to be the mean one
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
@@ -21,7 +22,8 @@ def normalisation(vectors: np.ndarray, standardize: bool) -> tuple[np.ndarray, n
     variances = np.einsum("ij,ij->j", vectors, vectors) / len(vectors)
     if variances.sum() <= 1e-10 * (mean @ mean):
         return mean, np.ones(1, np.float32)
-    scale = 1 / np.sqrt(variances + _VARIANCE_FLOOR * variances.mean()) if standardize else np.ones(1, np.float32)
+    floor = (_VARIANCE_FLOOR + _PRIOR_WORKS / len(vectors)) * variances.mean()
+    scale = 1 / np.sqrt(variances + floor) if standardize else np.ones(1, np.float32)
     return mean, (scale / np.sqrt((variances * scale**2).sum())).astype(np.float32)
 
 

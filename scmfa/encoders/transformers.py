@@ -21,7 +21,7 @@ class FisherEncoder(TransformerMixin, BaseEstimator):
     descriptor : "sift", "daisy", "weber_sift", "color_statistics" or another registered name.
     channels : names such as "ycbcr.y" or "lab.a", whose descriptors are joined side by side.
     options : the descriptor's keywords, such as ``{"step": 4, "bin_size": 4, "root": True}``.
-    n_components : Gaussians in the mixture, K.
+    n_components : Gaussians in the mixture, K. At most one for each image is fitted, and the others have no weight.
     n_dimensions : dimensions after PCA, d, of which two are x and y if ``spatial``.
     spatial : append each descriptor's position.
     mirror : pool each image with its mirror image.
@@ -67,17 +67,22 @@ class FisherEncoder(TransformerMixin, BaseEstimator):
         channels = (self.channels,) if isinstance(self.channels, str) else tuple(self.channels)
         encoding = {"components": self.n_components, "dimensions": self.n_dimensions, "spatial": self.spatial}
         block = Block(self.descriptor, channels, "fisher", dict(self.options or {}), encoding, self.mirror, self.engine)
-        self.state_ = fit_on_images(block, listed_images(X), _SAMPLE_IMAGES, self.size, self.random_state, self.n_jobs)
-        self.block_ = block
-        self.weights_, self.means_, self.variances_ = (self.state_[name] for name in ("weights", "means", "variances"))
+        block = block.for_works(len(images := listed_images(X)))
+        self.state_ = fit_on_images(block, images, _SAMPLE_IMAGES, self.size, self.random_state, self.n_jobs)
+        self.block_, unused = block, (0, self.n_components - block.encoding["components"])
+        self.weights_ = np.pad(self.state_["weights"], unused)
+        self.means_ = np.pad(self.state_["means"], (unused, (0, 0)))
+        self.variances_ = np.pad(self.state_["variances"], (unused, (0, 0)), constant_values=1)
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> np.ndarray:
         """float32 (n, 2 K d): a unit vector for each image, or zeros for one too thin to hold a descriptor."""
         check_is_fitted(self)
         encode, images = self.block_.encoder_for(self.state_), listed_images(X)
-        vectors = np.empty((len(images), 2 * self.means_.size), np.float32)
-        on_threads(
-            lambda i: np.copyto(vectors[i], encode(as_picture(images[i], self.size))), range(len(images)), self.n_jobs
-        )
-        return vectors
+        vectors = np.zeros((len(images), 2, self.means_.size), np.float32)
+
+        def fill(row: int) -> None:
+            vectors[row, :, : self.state_["means"].size] = encode(as_picture(images[row], self.size)).reshape(2, -1)
+
+        on_threads(fill, range(len(images)), self.n_jobs)
+        return vectors.reshape(len(images), -1)

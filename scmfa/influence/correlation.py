@@ -16,15 +16,16 @@ class ClassMeans:
 
     vectors (n, d); labels int (n,) in 0..C-1, each used, or -1 for none; groups int (n,), equal for copies.
     Copies count once, and a picture filed under two classes counts for neither, unless a class has nothing else.
+    `prior` more classes are taken to lie at zero. Without them, two classes would always be opposites.
     """
 
-    def __init__(self, vectors: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> None:
+    def __init__(self, vectors: np.ndarray, labels: np.ndarray, groups: np.ndarray, prior: float = 0) -> None:
         self._works = _independent_works(labels, groups)
         self._labels, self._groups = labels[self._works], groups[self._works]
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(self._labels))])
         self._vectors = np.array(vectors[self._works], np.float32)
         self._ones = np.ones(len(self._works), np.float32)
-        self._vectors -= self._means(self._ones).mean(axis=0)
+        self._vectors -= self._means(self._ones).sum(axis=0) / (self._labels.max() + 1 + prior)
         self._squares = np.einsum("ij,ij->i", self._vectors, self._vectors)
         self.means = self._means(self._ones)
 

@@ -34,16 +34,21 @@ class Resemblance:
     """The classes of one label column: `names` (C,), `sizes` (C,), median `years` (C,) or NaN, `correlations` (C, C).
 
     vectors (n, d); labels (n,), None where a work has none; groups int (n,), equal for copies; dates (n,) as
-    catalogues write them ("c. 1650", "1650-55").
+    catalogues write them ("c. 1650", "1650-55"); `prior` as in `ClassMeans`.
     """
 
     def __init__(
-        self, vectors: np.ndarray, labels: Sequence[str | None], groups: np.ndarray, dates: Sequence[str | None] = ()
+        self,
+        vectors: np.ndarray,
+        labels: Sequence[str | None],
+        groups: np.ndarray,
+        dates: Sequence[str | None] = (),
+        prior: float = 0,
     ) -> None:
         self.names, codes = number_labels(labels)
         self.sizes = np.bincount(codes[codes >= 0])
         self.years = _median_years(dates, codes, len(self.names))
-        self.classes = ClassMeans(vectors, codes, groups)
+        self.classes = ClassMeans(vectors, codes, groups, prior)
         self.correlations = self.classes.correlations()
 
     def ranked_pairs(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,8 @@ from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.influence import CLUSTERS, THRESHOLD, Survey
 from scmfa.workflow.model import Answers, Model
 from scmfa.workflow.outputs import Outputs
-from scmfa.workflow.predict import describe
-from scmfa.workflow.runner import Runner
-from scmfa.workflow.verdicts import warning
+from scmfa.workflow.scores import precision_of
+from scmfa.workflow.verdicts import verdicts, warning
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
 
@@ -40,7 +38,6 @@ _CANDIDATES = 3
 _TYPICAL_WORKS = 3
 _PAIRS_OF_WORKS = 3
 _MOST_EDGES = 1000
-_DESCRIBED_AT_ONCE = 256
 _SPLITS = {"painting91": "official split", "given": "given split", "cv": "cross-validated", "by-artist": "by artist"}
 
 
@@ -108,7 +105,7 @@ def _answers_and_audit(workspace: Workspace, survey: Survey) -> dict[str, Any]:
     profiles = np.array(list(runner.map(lambda source: profile(source.pixels()), sources, "Profiling")))
     for model in survey.models:
         found = model.answers(workspace, works, rows)
-        warnings = {"warnings": _warnings(model, found, profiles, runner), "outdated": outdated.get(model.task)}
+        warnings = {"warnings": _warnings(model, found, profiles), "outdated": outdated.get(model.task)}
         answers.append(_answers(model, found.probabilities, found.held_out) | warnings)
         doubts += doubtful(works, model, rows, found.probabilities)
     audit = {
@@ -129,16 +126,10 @@ def _answers(model: Model, probabilities: np.ndarray, held_out: np.ndarray) -> d
     }
 
 
-def _warnings(model: Model, answers: Answers, profiles: np.ndarray, runner: Runner) -> dict[int, str]:
+def _warnings(model: Model, answers: Answers, profiles: np.ndarray) -> dict[int, str]:
     """What `predict` would warn of, for the works that it would warn of."""
-
-    def batch(start: int) -> list[str | None]:
-        rows = slice(start, start + _DESCRIBED_AT_ONCE)
-        some = Answers(**{name: values[rows] for name, values in vars(answers).items()})
-        return [warning(result) for result in describe(model, some, profiles[rows], 1)]
-
-    batches = runner.map(batch, range(0, len(profiles), _DESCRIBED_AT_ONCE), "Attributing")
-    return {work: text for work, text in enumerate(chain.from_iterable(batches)) if text}
+    texts = (warning(model.task, *each) for each in zip(*verdicts(model, answers, profiles), strict=True))
+    return {work: text for work, text in enumerate(texts) if text}
 
 
 def _evaluation(stored: Evaluation, model: Model, works: Works) -> dict[str, Any]:
@@ -152,8 +143,7 @@ def _evaluation(stored: Evaluation, model: Model, works: Works) -> dict[str, Any
     by_file = {file: work for work, file in enumerate(zip(works.collection.names, works.digests, strict=True))}
     found = [by_file.get(file, by_digest[file[1]]) for file in zip(stored.names, stored.digests, strict=True)]
     scores = stored.scores
-    low, high = scores["interval"]
-    figures = [(scores["accuracy"], f"correct, of {scores['n_test']:,} works (95% interval: {low:.1%} to {high:.1%})")]
+    figures = [(scores["accuracy"], f"correct, {precision_of(scores)}")]
     if len(stored.classes) > 5:
         figures.append((scores["top5"], "among the first five"))
     for key, meaning in (("without_duplicates", "without duplicates"), ("unseen_painters", "on unseen painters")):

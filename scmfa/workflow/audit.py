@@ -18,6 +18,7 @@ from scmfa.workflow.workspace import Workspace
 # A label is doubted when it is not plausible, and another is at least this probable and this many times more so.
 SUGGESTION_PROBABILITY = 0.5
 SUGGESTION_ODDS = 10
+_SMALL_SAMPLE = 2
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ def doubtful(works: Works, model: Model, rows: np.ndarray, probabilities: np.nda
     """The doubted works among `rows`, whose held-out `probabilities` are given, the most doubted first."""
     # With one training work, a class is absent from that work's held-out answer, which says nothing against it.
     examples = np.bincount(np.unique([model.known["labels"], model.known["groups"]], axis=1)[0])
-    found = []
-    for row, chances, plausible in zip(rows, probabilities, model.head.plausible(probabilities), strict=True):
+    # Among few works the plausible set holds nearly every label, since the misfiled ones widen it.
+    threshold, found = max(model.head.arrays["threshold"].item(), _SMALL_SAMPLE / examples.sum()), []
+    for row, chances in zip(rows, probabilities, strict=True):
         label, best = works.collection.labels[model.task][row], chances.argmax()
         own = None if label is None else model.class_number(label)
-        if own is None or plausible[own] or examples[own] < 2:
+        if own is None or chances[own] >= threshold or examples[own] < 2:
             continue
         if chances[best] >= max(SUGGESTION_PROBABILITY, SUGGESTION_ODDS * chances[own]):
             found.append(

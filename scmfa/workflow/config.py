@@ -49,6 +49,7 @@ class Config(BaseModel):
     size: int = Field(300, ge=32, le=4000)
     seed: int = Field(0, ge=0, lt=2**31)
     engine: Literal["native", "reference"] = "native"
+    vocabulary: Literal["shipped", "collection"] = "shipped"
     unlabelled: tuple[str, ...] = UNLABELLED
     blocks: tuple[BlockConfig, ...] = Field(min_length=1)
     learning: Settings = Settings()

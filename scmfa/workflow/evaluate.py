@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from scmfa.workflow.model import Model
 from scmfa.workflow.scores import rate, score
 from scmfa.workflow.space import Space
 from scmfa.workflow.tasks import choose_tasks
-from scmfa.workflow.train import classes_of, fit_model, is_fitted_on, keep
+from scmfa.workflow.train import classes_of, distinct_pictures, fit_model, is_fitted_on, keep
 from scmfa.workflow.works import Works, scan
 from scmfa.workflow.workspace import Workspace
 
@@ -158,20 +158,34 @@ def _on_folds(workspace: Workspace, works: Works, model: Model, config: Config, 
         log.info("Cross-validating this collection by itself. To score the stored model on it, mark its works as test.")
     else:
         provenance.outdated_models([model], works)
-    rows = works.labelled(task, np.arange(len(works)))
-    rows = works.labelled("artist", rows) if by_artist else rows
+    model_id, rows = model.id if is_fitted_on(model, works, config) else "", np.arange(len(works))
+    whole = replace(works, collection=replace(works.collection, split=None))
+    rows = distinct_pictures(works, task, works.labelled(task, works.labelled("artist", rows) if by_artist else rows))[
+        0
+    ]
     classes, y = classes_of(works, task, rows)
-    learner = Learner(workspace, works, Space.fit(workspace, works, config, rows), rows, config.learning, config.seed)
-    extra = _on_unseen_painters(learner, task, given=False) if _has_painters(works, task) and not by_artist else {}
-    model_id = model.id if is_fitted_on(model, works, config) else ""
-    return _Scored(rows, classes, y, _cross_validate(learner, y, by_artist), extra, model_id)
+    if by_artist:
+        learner = Learner(
+            workspace, works, Space.fit(workspace, works, config, rows), rows, config.learning, config.seed
+        )
+        return _Scored(rows, classes, y, _by_artist(learner, y), {}, model_id)
+    # A model's answers for its own works are cross-validated, and are what `train` reports too.
+    model = model if is_fitted_on(model, whole, config) else fit_model(workspace, whole, task, config)
+    probabilities = model.answers(workspace, works, rows).probabilities[:, [model.classes.index(c) for c in classes]]
+    extra = {}
+    if _has_painters(works, task):
+        model.space.features.ensure(workspace, works, rows)
+        extra = _on_unseen_painters(
+            Learner(workspace, works, model.space, rows, config.learning, config.seed), task, False
+        )
+    return _Scored(rows, classes, y, probabilities, extra, model_id)
 
 
-def _cross_validate(learner: Learner, y: np.ndarray, by_artist: bool) -> np.ndarray:
-    """Every row's probabilities, from the fold that leaves it out."""
-    folds = _folds(learner, y, by_artist)
+def _by_artist(learner: Learner, y: np.ndarray) -> np.ndarray:
+    """Every row's probabilities, from the fold that leaves its painter out."""
+    folds = _folds(learner, y)
     if len(np.unique(folds)) < 2:
-        raise UserError(f"Cross-validation needs more than one {'painter' if by_artist else 'picture'}. Add some.")
+        raise UserError("Cross-validation needs more than one painter. Add some.")
     parts = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
     probabilities = np.zeros((len(y), y.max() + 1))
     for (_, test), result in zip(parts, learner.cross_predict(parts, y), strict=True):
@@ -183,7 +197,7 @@ def _on_unseen_painters(learner: Learner, task: str, given: bool) -> dict[str, A
     """The score with each painter left out of training. On a given split, the two parts keep their roles."""
     works, rows = learner.works, learner.rows
     y = classes_of(works, task, rows)[1]
-    folds = _folds(learner, y, by_artist=True)
+    folds = _folds(learner, y)
     trains = np.isin(rows, works.training) | (not given)
     tests = (np.isin(rows, works.part("test")) | (not given)) & np.isin(rows, works.labelled("artist", rows))
     parts = [(np.flatnonzero(trains & (folds != f)), np.flatnonzero(tests & (folds == f))) for f in np.unique(folds)]
@@ -197,9 +211,9 @@ def _has_painters(works: Works, task: str) -> bool:
     return task != "artist" and any(works.collection.labels.get("artist", ()))
 
 
-def _folds(learner: Learner, y: np.ndarray, by_artist: bool) -> np.ndarray:
+def _folds(learner: Learner, y: np.ndarray) -> np.ndarray:
     works = learner.works
-    groups = merge_groups(works.groups, works.collection.labels["artist"]) if by_artist else works.groups
+    groups = merge_groups(works.groups, works.collection.labels["artist"])
     return assign_folds(y, groups[learner.rows], FOLDS, learner.seed)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from scmfa.collection.copies import fingerprint
+from scmfa.learning.head import DISTANCE, evidence
 from scmfa.workflow.features import Features
 from scmfa.workflow.model import Model
 from scmfa.workflow.runner import Runner
@@ -35,10 +37,13 @@ def encode_hidden(
     return list(runner.map(hidden, masks, "Explaining"))
 
 
-def label_scores(model: Model, encoded: list[list[bytes]], label: str) -> np.ndarray:
-    """How far each encoded picture's score for `label` stands above its mean score for all labels."""
-    logits = model.head.logits(model.project(model.space.fresh(encoded))[0])
-    return logits[:, model.classes.index(label)] - logits.mean(axis=1)
+def label_scores(model: Model, embedding: np.ndarray, label: str) -> np.ndarray:
+    """How far the linear discriminant of `label` stands above the mean of all labels', for each row (m, d).
+
+    The other kinds of evidence level off or fall again beyond a class, where the clearest works lie.
+    """
+    scores = evidence(model.head.arrays, embedding)[DISTANCE]
+    return scores[:, model.classes.index(label)] - scores.mean(axis=1)
 
 
 class Occlusions:
@@ -49,11 +54,18 @@ class Occlusions:
         self._encoded: dict[tuple[str, ...], list[list[bytes]]] = {}
 
     def support(self, model: Model, label: str) -> np.ndarray:
-        """(rows, columns): how much the score of `label` falls when each region is hidden."""
+        """(rows, columns): the answer's score for `label`, shared out by how far it falls when each region is hidden.
+
+        A hidden region is a flat patch, which moves the score by itself. That common part is taken out.
+        """
         features, masks = model.space.features, self._masks
         if (key := tuple(features.shelf_names)) not in self._encoded:
             every = [np.zeros_like(masks[0, 0]), *(mask for row in masks for mask in row)]
             self._encoded[key] = encode_hidden(features, self._pixels, every, self._runner)
         with self._runner.blas(1):
-            scores = label_scores(model, self._encoded[key], label)
-        return (scores[0] - scores[1:]).reshape(masks.shape[:2])
+            encoded = self._encoded[key]
+            hidden = label_scores(model, model.project(model.space.fresh(encoded[1:]))[0], label)
+            (whole,) = label_scores(
+                model, model.answer(encoded[:1], [""], fingerprint(self._pixels)[None]).embedding, label
+            )
+        return (hidden.mean() - hidden + max(whole, 0) / len(hidden)).reshape(masks.shape[:2])

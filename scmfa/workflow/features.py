@@ -49,19 +49,23 @@ class Features:
         rows: np.ndarray,
         classes: np.ndarray | None = None,
         size: int | None = None,
+        given: Sequence[store.Arrays | None] = (),
     ) -> "Features":
         """Fit each block on a sample of the training part, and see that `rows` are encoded.
 
         The fit uses no labels, unless `classes` (n,) are given: they go to the first block alone. `size` is by
-        default the scan's.
+        default the scan's. A block with a state in `given` is not fitted.
         """
-        sampled = works.sample(works.training, SAMPLE_IMAGES)
+        sampled, given = works.sample(works.training, SAMPLE_IMAGES), given or [None] * len(blocks)
+        distinct = len(np.unique(works.groups[works.training]))
+        blocks = [block if state else block.for_works(distinct) for block, state in zip(blocks, given, strict=True)]
         sample = [works.sources[row] for row in sampled]
         taught = {} if classes is None else {0: np.unique(classes[sampled], return_inverse=True)[1]}
         size, digests = size or sample[0].size, [source.digest for source in sample]
         shelf = workspace.cache.shelf(f"encoders-{store.key_of(VERSION, size, seed, digests)}")
         names = [store.key_of(asdict(block), taught.get(number)) for number, block in enumerate(blocks)]
-        states = [_unpack(shelf.get(name)) if b.sample_size else {} for name, b in zip(names, blocks, strict=True)]
+        stored = [_unpack(shelf.get(name)) if b.sample_size else {} for name, b in zip(names, blocks, strict=True)]
+        states = [state or other for state, other in zip(given, stored, strict=True)]
         missing = [number for number, state in enumerate(states) if state is None]
         count = len({works.digests[row] for row in rows})
         _check_disk(workspace, [blocks[number] for number in missing], [count] * len(missing))

@@ -155,7 +155,7 @@ def _stored_method(workspace: Workspace, header: dict[str, Any], arrays: store.A
 
 def _settings(config: Config, by: str) -> dict[str, Any]:
     """The part of a config that an index with no model depends on."""
-    keys = {"blocks", "engine"} if by == "embedding" else {by}
+    keys = {"blocks", "engine", "vocabulary"} if by == "embedding" else {by}
     return config.model_dump(mode="json", include=keys | {"size", "seed"})
 
 

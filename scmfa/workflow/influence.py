@@ -24,6 +24,7 @@ from scmfa.workflow.workspace import Workspace
 log = logging.getLogger("scmfa")
 THRESHOLD = 0.7
 CLUSTERS = 3
+_PRIOR_CLASSES = 2  # the weight, in the origin, of the average painting that the vocabulary was fitted on
 MOST_CLASSES = 5000  # every pair of them is compared
 
 
@@ -58,7 +59,7 @@ class Survey:
             return None
         if len(set(labels[column])) > MOST_CLASSES:
             raise UserError(f"The column {column!r} has over {MOST_CLASSES:,} labels. Choose another with --task.")
-        return Resemblance(self.appearance, labels[column], self.works.groups, labels.get("year", ()))
+        return Resemblance(self.appearance, labels[column], self.works.groups, labels.get("year", ()), _PRIOR_CLASSES)
 
     def graph_column(self) -> str | None:
         """The painters' column, or else the likeliest other one. Styles have an analysis of their own."""

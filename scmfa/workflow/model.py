@@ -1,5 +1,7 @@
 """A trained model for one task: what it holds, how it is stored, and its answers."""
 
+import logging
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +13,7 @@ import numpy as np
 from scmfa.collection.copies import copies_of, copy_groups
 from scmfa.collection.text import label_key
 from scmfa.learning.head import Head
+from scmfa.learning.novelty import class_similarity, is_close_view, novelty
 from scmfa.workflow import store
 from scmfa.workflow.space import Space
 from scmfa.workflow.works import Works
@@ -19,6 +22,8 @@ from scmfa.workflow.workspace import Workspace
 if TYPE_CHECKING:
     from scmfa.workflow.config import Config
 
+log = logging.getLogger("scmfa")
+_UNSAFE_WORKS = 400  # format 1 fitted its mixtures on every one of so few works, however large they were
 _SEARCHED_ONE_BY_ONE = 200  # more pictures than this are matched with the training works in one pass
 _ROWS_AT_ONCE = 4096  # of a projection, so that its float32 copy stays in the processor's cache
 
@@ -47,15 +52,18 @@ class Model:
     projection: store.Arrays  # codes/N and steps/N for block N, and the offset
     head: Head
     known: store.Arrays  # for each training work: labels, groups, fingerprints, embedding, probabilities, appearance
-    about: dict[str, Any]  # id, config, weights, origin, lesson, and the training works' names and digests
+    about: dict[str, Any]  # id, config, weights, origin, provenance, reading, and the works' names and digests
+    familiarity: store.Arrays  # what `fit_novelty` gives. A model of format 1 has none
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
         header, arrays = store.read(Path(path), "model")
         try:
             space = Space.from_stored(header["space"], store.unnest("space", arrays))
-            projection, head, known = (store.unnest(name, arrays) for name in ("projection", "head", "known"))
-            return cls(header["task"], header["classes"], space, projection, Head(head), known, header["about"])
+            projection, head, known, looks = (
+                store.unnest(n, arrays) for n in ("projection", "head", "known", "novelty")
+            )
+            return cls(header["task"], header["classes"], space, projection, Head(head), known, header["about"], looks)
         except (KeyError, TypeError, ValueError) as error:
             raise store.damaged(Path(path), "model") from error
 
@@ -64,6 +72,7 @@ class Model:
         header = {"task": self.task, "classes": self.classes, "space": space, "about": self.about}
         arrays = store.nest("space", arrays) | store.nest("projection", self.projection)
         arrays |= store.nest("head", self.head.arrays) | store.nest("known", self.known)
+        arrays |= store.nest("novelty", self.familiarity)
         store.write(Path(path), "model", header, arrays)
 
     @property
@@ -126,6 +135,17 @@ class Model:
             appearance[new] = self.space.appearance(workspace, works, new)
         return appearance
 
+    def novelty(self, answers: Answers) -> np.ndarray:
+        """The share (m,) of known works that look more familiar than each answered picture."""
+        by_head = self.head.novelty(answers.embedding)
+        if not self.familiarity:
+            return by_head
+        new = class_similarity(self.familiarity, answers.appearance)
+        shares = novelty(
+            self.familiarity, by_head, np.where(answers.held_out, self.known["similarity"][answers.known], new)
+        )
+        return np.where(is_close_view(self.known["appearance"], answers.appearance) & ~answers.held_out, 0, shares)
+
     def recognise(self, digests: Sequence[str], fingerprints: np.ndarray) -> np.ndarray:
         """(m,) the training work that each picture is, or is a copy of, or -1."""
         known = self._same_files(digests)
@@ -157,4 +177,13 @@ class Model:
 
     @cached_property
     def _by_digest(self) -> dict[str, int]:
+        """Every use of the model comes through here, and so gets its warning once."""
+        if not self.familiarity and (works := len(np.unique(self.known["groups"]))) < _UNSAFE_WORKS:
+            log.warning(
+                "The %s model was trained by scmfa 1.0.0 on only %d works, so its answers may be badly wrong. "
+                "Retrain it: scmfa train --task %s",
+                self.task,
+                works,
+                shlex.quote(self.task),
+            )
         return {digest: number for number, digest in enumerate(self.about["digests"])}

@@ -12,17 +12,13 @@ from scmfa.collection.copies import fingerprint
 from scmfa.collection.decode import decode
 from scmfa.encoders.fusion import unit_rows
 from scmfa.features.profile import profile
-from scmfa.learning.strangeness import strangeness
-from scmfa.workflow import store
 from scmfa.workflow.features import Features, encode_with_each
 from scmfa.workflow.model import Answers, Model
 from scmfa.workflow.queries import encode_queries
 from scmfa.workflow.runner import Runner
-from scmfa.workflow.works import file_digest
+from scmfa.workflow.store import file_digest
+from scmfa.workflow.verdicts import verdicts
 
-NOVEL = 0.95  # one in twenty of the known works look this unfamiliar, when held out
-# A picture is foreign when it is strange to the collection, and few known works are both so strange and so novel.
-STRANGE, JOINT_SHARE = 0.8, 0.02
 NEAREST = 5
 _ANSWERED_AT_ONCE = 64
 
@@ -57,15 +53,14 @@ def predict(
 
 def describe(model: Model, answers: Answers, profiles: np.ndarray, top: int) -> list[dict[str, Any]]:
     """The attribution of each answered picture."""
-    plausible, novelty = model.head.plausible(answers.probabilities), model.head.novelty(answers.embedding)
-    strange = strangeness(store.unnest("strangeness", model.space.arrays), profiles)
-    foreign = (strange > STRANGE) & ((1 - strange) * (1 - novelty) < JOINT_SHARE) & ~answers.held_out
+    plausible, (verdict, novelty) = model.head.plausible(answers.probabilities), verdicts(model, answers, profiles)
     resemblance = unit_rows(answers.appearance) @ unit_rows(model.known["appearance"]).T
     names, labels, groups = model.about["names"], model.known["labels"], model.known["groups"]
     results = []
     for row, chances in enumerate(answers.probabilities):
         order = np.argsort(-chances, kind="stable")
         nearest = np.argsort(-resemblance[row])
+        nearest = nearest[np.sort(np.unique(groups[nearest], return_index=True)[1])]
         if answers.held_out[row]:
             nearest = nearest[groups[nearest] != groups[answers.known[row]]]
         results.append(
@@ -75,8 +70,8 @@ def describe(model: Model, answers: Answers, profiles: np.ndarray, top: int) -> 
                 "probability": float(chances[order[0]]),
                 "candidates": [{"label": model.classes[c], "probability": float(chances[c])} for c in order[:top]],
                 "plausible": [model.classes[c] for c in order if plausible[row, c]],
-                "novelty": float(novelty[row]),
-                "verdict": "foreign" if foreign[row] else "novel" if novelty[row] > NOVEL else "known",
+                "novelty": novelty[row],
+                "verdict": verdict[row],
                 "held_out": bool(answers.held_out[row]),
                 "nearest": [
                     {"file": names[work], "label": model.classes[labels[work]], "score": float(resemblance[row, work])}

@@ -6,6 +6,7 @@ import numpy as np
 
 _Z = 1.959964  # the normal quantile of a two-sided 95% interval
 _CALIBRATION_BINS = 10
+_ROUGH_WORKS = 100  # with fewer, an interval can be over 20 points wide
 
 
 def rate(correct: np.ndarray) -> dict[str, Any]:
@@ -14,6 +15,13 @@ def rate(correct: np.ndarray) -> dict[str, Any]:
     centre, spread = share + _Z**2 / (2 * n), _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
     interval = [float(np.clip((centre + sign * spread) / (1 + _Z**2 / n), 0, 1)) for sign in (-1, 1)]
     return {"accuracy": share, "interval": interval, "n_test": n}
+
+
+def precision_of(rate: dict[str, Any]) -> str:
+    """The words that follow a `rate`'s accuracy: how many works it rests on, and how far to trust it."""
+    low, high = rate["interval"]
+    rough = ", so only a rough figure" if rate["n_test"] < _ROUGH_WORKS else ""
+    return f"of {rate['n_test']:,} works (95% interval {low:.1%} to {high:.1%}{rough})"
 
 
 def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:

@@ -13,7 +13,7 @@ from scmfa.encoders.block import Block
 from scmfa.encoders.fusion import normalisation
 from scmfa.features.profile import profile
 from scmfa.learning.strangeness import fit_strangeness
-from scmfa.workflow import store
+from scmfa.workflow import shipped, store
 from scmfa.workflow.features import Features, stacked_entries
 from scmfa.workflow.works import Works
 from scmfa.workflow.workspace import Workspace
@@ -47,16 +47,24 @@ class Space:
     def fit(cls, workspace: Workspace, works: Works, config: "Config", rows: np.ndarray) -> "Space":
         """Fit on the training part, or take the fit from the cache, and see that `rows` are encoded."""
         blocks, standardize, parts = _layout(config)
+        header, packaged = shipped.read() if config.vocabulary == "shipped" else ({}, {})
+        ready = cls.from_stored(header, packaged) if header else None
+        offered = ready.features.blocks if ready and ready.features.size == config.size else []
+        places = {number: offered.index(block) for number, block in enumerate(blocks) if block in offered}
+        given = [ready.features.states[places[n]] if ready and n in places else None for n in range(len(blocks))]
+        whole = ready is not None and (blocks, parts) == (offered, ready.parts) and not any(standardize)
         samples = works.sample(works.training, APPEARANCE_WORKS)
-        needed = np.union1d(rows, samples)
-        features = Features.fit(workspace, works, blocks, config.seed, needed, size=config.size)
+        needed = rows if whole else np.union1d(rows, samples)
+        features = Features.fit(workspace, works, blocks, config.seed, needed, size=config.size, given=given)
         digests = [works.digests[row] for row in samples]
-        name = store.key_of(features.shelf_names, standardize, [asdict(part) for part in parts], digests)
+        name = store.key_of(features.shelf_names, standardize, [asdict(part) for part in parts], digests, bool(ready))
         shelf = workspace.cache.shelf(f"space-{name}")
         if (content := shelf.get("fitted")) is not None:
             return cls(features, parts, safetensors.numpy.load(bytes(content)))
 
         def statistics(number: int) -> tuple[np.ndarray, np.ndarray]:
+            if ready and number in places and not standardize[number]:
+                return ready.arrays[f"mean/{places[number]}"], ready.arrays[f"scale/{places[number]}"]
             entries = features.entries(workspace, works, number, samples[:STATISTICS_WORKS])
             return normalisation(features.matrix(number, entries), standardize[number])
 
@@ -65,12 +73,17 @@ class Space:
         for number, (mean, scale) in enumerate(results):
             arrays |= {f"mean/{number}": mean, f"scale/{number}": scale}
         space = cls(features, parts, arrays)
-        sketches = np.concatenate(list(space.over(workspace, works, samples, space.sketch, "Sketching")))
+        arrays["buckets"] = np.cumsum([0, *space.widths[:-1]])
+        if ready and whole:
+            arrays["axes"] = ready.arrays["axes"]
+        else:
+            sketches = np.concatenate(list(space.over(workspace, works, samples, space.sketch, "Sketching")))
+            with workspace.runner.blas(1):
+                arrays["axes"] = principal_axes(sketches).astype(np.float16)
         sources = [works.sources[row] for row in samples[:STATISTICS_WORKS]]
         profiles = list(workspace.runner.map(lambda source: profile(source.pixels(config.size)), sources, "Profiling"))
         with workspace.runner.blas(1):
-            arrays |= store.nest("strangeness", fit_strangeness(np.stack(profiles)))
-            space = replace(space, arrays=arrays | {"axes": principal_axes(sketches).astype(np.float16)})
+            arrays |= store.nest("strangeness", fit_strangeness(np.stack(profiles), packaged.get("profiles")))
         shelf.put("fitted", store.pack(space.arrays))
         return space
 
@@ -132,7 +145,8 @@ class Space:
 
     def block_sketch(self, number: int, vectors: np.ndarray) -> np.ndarray:
         weights = self.block_weights(part.weight for part in self.parts)
-        return sketch(vectors, number) * np.float32(np.sqrt(weights[number] / weights.sum()))
+        first = self.arrays["buckets"][number] if "buckets" in self.arrays else 0  # format 1 has none
+        return sketch(vectors, number, first) * np.float32(np.sqrt(weights[number] / weights.sum()))
 
     def sketch(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
         return np.asarray(sum(self.block_sketch(number, vectors) for number, vectors in enumerate(blocks)))

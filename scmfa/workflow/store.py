@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from scmfa.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 Arrays = dict[str, np.ndarray]
 
 

@@ -12,12 +12,14 @@ import numpy as np
 from scmfa.collection.collection import Collection
 from scmfa.collection.splits import members, number_labels
 from scmfa.errors import UserError
+from scmfa.learning.novelty import fit_novelty
 from scmfa.workflow import provenance, store
 from scmfa.workflow.config import Config
 from scmfa.workflow.folder_tasks import folder_task, name_folders
 from scmfa.workflow.learner import Learner
 from scmfa.workflow.model import Model
 from scmfa.workflow.reading import kept_with, origin, portable, unlabelled_in
+from scmfa.workflow.scores import rate
 from scmfa.workflow.space import Space
 from scmfa.workflow.tasks import choose_tasks
 from scmfa.workflow.works import Works, scan
@@ -38,7 +40,8 @@ class Training:
                 "images": len(model.known["labels"]),
                 "unlabelled": len(self.works.training) - len(model.known["labels"]),
                 "classes": len(model.classes),
-                "held_out_accuracy": float(np.mean(model.known["probabilities"].argmax(1) == model.known["labels"])),
+                "held_out_accuracy": model.about["cross_validation"]["accuracy"],
+                "cross_validation": model.about["cross_validation"],
             }
             for model in self.models
         }
@@ -79,25 +82,31 @@ def train(
 
 def fit_model(workspace: Workspace, works: Works, task: str, config: Config) -> Model:
     rows = works.labelled(task, works.training)
-    classes, y = classes_of(works, task, rows)
+    _warn_of_shared_pictures(works, task, rows)
+    pictures, place = distinct_pictures(works, task, rows)
+    classes, y = classes_of(works, task, pictures)
     lone = [name for name, count in zip(classes, np.bincount(y), strict=True) if count == 1]
     if lone:
         examples = ", ".join(lone[:3]) + ", ..." * (len(lone) > 3)
-        log.warning("%d %s labels have one work only (%s), so they will seldom be chosen.", len(lone), task, examples)
-    _warn_of_shared_pictures(works.copies[rows], y, classes)
+        log.warning("%d %s labels have one work only (%s), so they cannot be checked.", len(lone), task, examples)
     space = Space.fit(workspace, works, config, rows)
-    fit, projection, weights = Learner(workspace, works, space, rows, config.learning, config.seed).fit(y)
+    fit, projection, weights = Learner(workspace, works, space, pictures, config.learning, config.seed).fit(y)
+    appearance = space.appearance(workspace, works, rows).astype(np.float32)
+    with workspace.runner.blas(1):
+        familiarity, similarity = fit_novelty(appearance[np.searchsorted(rows, pictures)], y, works.groups[pictures])
     known = {
-        "labels": y.astype(np.int32),
+        "labels": y.astype(np.int32)[place],
         "groups": works.groups[rows].astype(np.int32),
         "fingerprints": works.fingerprints[rows],
-        "embedding": fit.held_out.astype(np.float32),
-        "probabilities": fit.held_out_probabilities.astype(np.float32),
-        "appearance": space.appearance(workspace, works, rows).astype(np.float32),
+        "embedding": fit.held_out.astype(np.float32)[place],
+        "probabilities": fit.held_out_probabilities.astype(np.float32)[place],
+        "similarity": similarity[place],
+        "appearance": appearance,
     }
     about = {
         "id": store.key_of(task, classes, space.id, projection, fit.head.arrays),
         "config": config.model_dump(mode="json"),
+        "cross_validation": rate(fit.held_out_probabilities.argmax(axis=1) == y),
         "weights": weights.tolist(),
         "origin": origin(works.collection.path),
         "provenance": provenance.for_new_model(works, task),
@@ -105,7 +114,7 @@ def fit_model(workspace: Workspace, works: Works, task: str, config: Config) -> 
         "names": [works.collection.names[row] for row in rows],
         "digests": [works.digests[row] for row in rows],
     }
-    return Model(task, classes, space, projection, fit.head, known, about)
+    return Model(task, classes, space, projection, fit.head, known, about, familiarity)
 
 
 def keep(workspace: Workspace, works: Works, model: Model) -> Model:
@@ -138,19 +147,33 @@ def classes_of(works: Works, task: str, rows: np.ndarray) -> tuple[list[str], np
     return number_labels(labels)
 
 
+def distinct_pictures(works: Works, task: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One of the sorted, labelled `rows` for each picture, and the place among those of every row's picture.
+
+    A picture that is filed under several labels counts for the one with the most files, or else the shortest name.
+    """
+    labels = [str(works.collection.labels[task][row]) for row in rows]
+    counts = Counter(labels)
+    order = np.array(sorted(range(len(rows)), key=lambda i: (-counts[labels[i]], len(labels[i]), labels[i])), np.intp)
+    _, first, picture = np.unique(works.copies[rows[order]], return_index=True, return_inverse=True)
+    return np.unique(rows[order[first[picture[np.argsort(order)]]]], return_inverse=True)
+
+
 def is_fitted_on(model: Model, works: Works, config: Config) -> bool:
     """Whether training on these works with this config would only repeat the model."""
     now = provenance.of_training(works, model.task)
     return provenance.is_current(provenance.recorded_in(model), now) and model.config == config
 
 
-def _warn_of_shared_pictures(copies: np.ndarray, y: np.ndarray, classes: list[str]) -> None:
-    labels = (np.unique(y[rows]).tolist() for rows in members(copies) if len(rows) > 1)
+def _warn_of_shared_pictures(works: Works, task: str, rows: np.ndarray) -> None:
+    classes, y = classes_of(works, task, rows)
+    labels = (np.unique(y[same]).tolist() for same in members(works.copies[rows]) if len(same) > 1)
     pairs = Counter(pair for own in labels for pair in combinations(own, 2))
     if pairs:
         listed = "; ".join(f"{classes[a]} and {classes[b]} share {n:,}" for (a, b), n in pairs.most_common(3))
         more = "; ..." * (len(pairs) > 3)
-        log.warning("Different labels hold the same pictures (%s%s). To list them, run: scmfa audit", listed, more)
+        remedy = "Each counts once, for the label with more files. To list them, run: scmfa audit"
+        log.warning("Different labels hold the same pictures (%s%s). %s", listed, more, remedy)
 
 
 def _warn_of_changed_reading(workspace: Workspace, collection: Collection, task: str) -> None:

@@ -84,9 +84,9 @@ class Works:
         return rows[np.array([labels[row] is not None for row in rows], dtype=bool)]
 
     def sample(self, rows: np.ndarray, count: int) -> np.ndarray:
-        """At most `count` distinct files, chosen by digest, so renaming or reordering them changes nothing."""
-        distinct = {self.digests[row]: row for row in rows}
-        return np.array([distinct[digest] for digest in sorted(distinct)[:count]], dtype=np.intp)
+        """At most `count` distinct pictures, chosen by digest, so renaming or reordering them changes nothing."""
+        ordered = np.array(sorted(rows, key=self.digests.__getitem__), dtype=np.intp)
+        return ordered[np.sort(np.unique(self.copies[ordered], return_index=True)[1])[:count]]
 
     def skipped(self) -> list[dict[str, str]]:
         return [{"file": skip.file, "reason": skip.reason} for skip in self.collection.skipped]

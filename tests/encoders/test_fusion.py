@@ -25,7 +25,7 @@ def test_reducing_a_gram_matrix_is_pca_on_the_fitted_rows(seed, dimensions):
 @given(st.integers(0, 999), st.booleans())
 def test_normalised_vectors_are_centred_with_a_total_variance_of_one(seed, standardize):
     rng = np.random.default_rng(seed)
-    x = (rng.normal(2, 1, (40, 9)) * rng.uniform(1, 2, 9)).astype(np.float32)
+    x = (rng.normal(2, 1, (400, 9)) * rng.uniform(1, 2, 9)).astype(np.float32)
     mean, scale = normalisation(x.copy(), standardize)
     expected = StandardScaler(with_std=standardize).fit_transform(x)
     expected /= np.sqrt(expected.var(axis=0).sum())

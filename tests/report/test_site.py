@@ -187,7 +187,7 @@ def test_warnings_and_what_is_out_of_date_are_on_the_page(own_paintings, tiny, t
     expect(page.locator("body > .warning")).to_contain_text("Run: scmfa train")
     page.fill("#search", "noise")
     page.click("#results .thumbnail")
-    expect(page.locator("dialog .warning").last).to_have_text(warning(answer))
+    expect(page.locator("dialog .warning").last).to_have_text(warning("artist", answer["verdict"], answer["novelty"]))
     expect(page.locator(".attribution li").first).to_have_css("font-weight", "400")
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Evaluation").click()

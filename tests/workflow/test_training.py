@@ -48,9 +48,12 @@ def test_the_stored_projection_gives_the_kernel_embedding(paintings, tmp_path, c
     workspace, everything = Workspace(tmp_path), np.arange(len(works))
     answers = model.answers(workspace, works, works.part("test"))
     kernel = learner.Learner(workspace, works, model.space, everything, config.learning, config.seed)
-    fit, _, gram = kernel.fit_exact(kernel.kernels[0], works.training, model.known["labels"])
-    expected = gram[np.ix_(works.part("test"), works.training)] @ fit.coefficients + fit.offset
-    np.testing.assert_allclose(answers.embedding, expected, atol=0.05 * np.abs(expected).max())
+    pictures = works.training[np.sort(np.unique(works.copies[works.training], return_index=True)[1])]
+    labels = model.known["labels"][np.searchsorted(works.training, pictures)]
+    fit, _, gram = kernel.fit_exact(kernel.kernels[0], pictures, labels)
+    expected = gram[np.ix_(works.part("test"), pictures)] @ fit.coefficients + fit.offset
+    found, expected = answers.embedding @ answers.embedding.T, expected @ expected.T  # axes have no sign
+    np.testing.assert_allclose(found, expected, atol=0.05 * np.abs(expected).max())
 
 
 def test_the_model_does_not_depend_on_the_number_of_jobs(paintings, tmp_path, config):
@@ -192,7 +195,7 @@ def test_hiding_the_marked_regions_lowers_the_score_more_than_hiding_others(pain
         order, share = np.argsort(-Occlusions(pixels, runner).support(model, label).ravel()), len(masks) // 4
         choices = order[:share], rng.permutation(order[share:])[:share], order[-share:]
         hidden = encode_hidden(model.space.features, pixels, [masks[c].sum(axis=0) for c in choices], runner)
-        scores.append(label_scores(model, hidden, label))
+        scores.append(label_scores(model, model.project(model.space.fresh(hidden))[0], label))
     marked, others, least = np.transpose(scores)
     assert (marked < others).all() and others.mean() < least.mean()
 

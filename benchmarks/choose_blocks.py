@@ -15,7 +15,7 @@ from harness import publish, table
 from threadpoolctl import threadpool_limits
 
 from scmfa import Collection
-from scmfa.collection.decode import decode
+from scmfa.dataset.decode import decode
 from scmfa.encoders.block import Block, pooled_sample
 from scmfa.encoders.fusion import normalisation
 from scmfa.features.picture import Picture

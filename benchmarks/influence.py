@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import RESULTS, publish, table
 
-from scmfa.collection.collection import Collection
+from scmfa.dataset.collection import Collection
 from scmfa.report.influence_files import write_influence
 from scmfa.workflow.influence import Influence, analyze_influence
 from scmfa.workflow.tasks import trained_models

@@ -26,10 +26,10 @@ from sklearn.model_selection import StratifiedGroupKFold
 from threadpoolctl import threadpool_limits
 
 from scmfa import daisy, dense_sift, fisher_vector
-from scmfa.collection import copies
-from scmfa.collection.decode import decode
-from scmfa.collection.folders import find_images
-from scmfa.collection.splits import assign_folds
+from scmfa.dataset import copies
+from scmfa.dataset.decode import decode
+from scmfa.dataset.folders import find_images
+from scmfa.dataset.splits import assign_folds
 from scmfa.encoders.block import Block
 from scmfa.encoders.fisher import Fisher
 from scmfa.encoders.fusion import unit_rows

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scmfa import Collection, Config, Workspace
-from scmfa.collection.painting91 import is_official
+from scmfa.dataset.painting91 import is_official
 from scmfa.features.profile import profile
 from scmfa.workflow import features, shipped, space
 from scmfa.workflow.works import scan

@@ -13,7 +13,7 @@ _HOMES = {
     "CompleteKernelMFA": "learning.estimators",
     "DiscriminativeDictionary": "learning.estimators",
     "SCMFAClassifier": "learning.estimators",
-    "Collection": "collection.collection",
+    "Collection": "dataset.collection",
     "Model": "workflow.model",
     "ImageIndex": "workflow.image_index",
     "Config": "workflow.config",

@@ -46,7 +46,7 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def paintings(tmp_path_factory):
     """The table of a synthetic collection: six painters of nine works, a copy and a misattribution. Do not edit it."""
-    from scmfa.collection.synthetic import paint_collection
+    from scmfa.dataset.synthetic import paint_collection
 
     return paint_collection(tmp_path_factory.mktemp("paintings"), works_per_painter=9, painters=6)
 

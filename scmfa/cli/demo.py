@@ -15,7 +15,7 @@ from scmfa.cli.terminal import print_json, say, warn
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
     from scmfa.workflow.workspace import Workspace
 
 _NOTICE = "The demo's paintings are synthetic: procedural painters made them, and no real artist is involved."
@@ -28,8 +28,8 @@ def demo(
     jobs: o.Jobs = None,
 ) -> None:
     """Paint a small synthetic collection, and run every command on it."""
-    from scmfa.collection.collection import Collection
-    from scmfa.collection.synthetic import paint_collection
+    from scmfa.dataset.collection import Collection
+    from scmfa.dataset.synthetic import paint_collection
     from scmfa.report.influence_files import write_influence
     from scmfa.report.site import write_report
     from scmfa.workflow.audit import audit

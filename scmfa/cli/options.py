@@ -9,7 +9,7 @@ from scmfa.cli.terminal import BAR
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
     from scmfa.workflow.config import Config
     from scmfa.workflow.workspace import Workspace
 

@@ -10,7 +10,7 @@ from scmfa.cli.terminal import print_json, print_skipped, print_table, say
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
     from scmfa.workflow.config import Config
     from scmfa.workflow.indexing import Indexing
     from scmfa.workflow.recommend import Recommendation

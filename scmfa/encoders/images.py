@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from scmfa.collection.decode import decode, decode_open
+from scmfa.dataset.decode import decode, decode_open
 from scmfa.encoders.base import State
 from scmfa.encoders.block import Block, pooled_sample
 from scmfa.errors import UserError

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scmfa.collection.splits import members
+from scmfa.dataset.splits import members
 from scmfa.encoders.base import State, View
 from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
 from scmfa.errors import UserError

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scmfa.collection.splits import members
+from scmfa.dataset.splits import members
 from scmfa.errors import UserError
 from scmfa.features.grid import checked_channel, window_centres
 from scmfa.features.simd import kernel, load, store, zeros

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from scmfa.collection.splits import number_labels
+from scmfa.dataset.splits import number_labels
 from scmfa.influence.correlation import ClassMeans
 
 _YEAR = re.compile(r"(?<!\d)\d{3,4}(?!\d)")

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scmfa.collection.splits import members
+from scmfa.dataset.splits import members
 from scmfa.learning.calibration import conformal_threshold, evidence_weights, predictive_quantiles, temperature
 from scmfa.learning.dictionary import class_atoms, learn_dictionary
 from scmfa.learning.graphs import balanced_sample

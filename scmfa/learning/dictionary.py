@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from scmfa.collection.splits import members
+from scmfa.dataset.splits import members
 from scmfa.encoders.fusion import unit_rows
 from scmfa.encoders.kmeans import kmeans, nearest_centre
 from scmfa.learning.graphs import intrinsic_graph, laplacian, penalty_graph

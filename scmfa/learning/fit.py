@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scmfa.collection.splits import assign_folds
+from scmfa.dataset.splits import assign_folds
 from scmfa.learning.classifier import fit_head
 from scmfa.learning.head import Head
 from scmfa.learning.mfa import class_codes, principal_coordinates

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from scmfa.collection.splits import members
+from scmfa.dataset.splits import members
 
 # A graph compares all pairs, so the chain builds it on a sample of this size at most.
 GRAPH_LIMIT = 3000

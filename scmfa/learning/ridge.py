@@ -10,7 +10,7 @@ import logging
 import numpy as np
 from scipy.linalg import cholesky, eigh, eigvalsh, lapack
 
-from scmfa.collection.splits import members
+from scmfa.dataset.splits import members
 
 
 def kernel_variance(gram: np.ndarray) -> float:

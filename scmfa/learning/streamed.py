@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.collection.splits import assign_folds, members
+from scmfa.dataset.splits import assign_folds, members
 from scmfa.errors import UserError
 from scmfa.learning.classifier import fit_head
 from scmfa.learning.fit import Fit

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from scmfa.collection.splits import members
+from scmfa.dataset.splits import members
 from scmfa.encoders.fusion import fused_gram
 from scmfa.learning.calibration import evidence_weights, log_loss
 from scmfa.learning.ridge import Ridge, kernel_variance

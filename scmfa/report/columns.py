@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from scmfa.collection.collection import Collection
-from scmfa.collection.table import ACCESSION_HEADERS, bare_header
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.table import ACCESSION_HEADERS, bare_header
 from scmfa.errors import UserError
 from scmfa.workflow.tasks import USUAL_TASKS, column_names
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from scmfa.collection.decode import decode
-from scmfa.collection.text import printable
+from scmfa.dataset.decode import decode
+from scmfa.dataset.text import printable
 from scmfa.errors import UserError
 from scmfa.report.plots import save_figure
 from scmfa.workflow import store

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from scmfa.collection.decode import UnreadableImage, decode
-from scmfa.collection.text import printable
+from scmfa.dataset.decode import UnreadableImage, decode
+from scmfa.dataset.text import printable
 from scmfa.encoders.palette import picture_palette
 from scmfa.errors import UserError
 from scmfa.workflow.catalogue import Match

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.collection.collection import Collection
-from scmfa.collection.splits import number_labels
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.splits import number_labels
 from scmfa.features.profile import profile
 from scmfa.influence.graph import Resemblance
 from scmfa.influence.similar import similar_works

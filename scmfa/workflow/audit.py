@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.collection.collection import Collection
+from scmfa.dataset.collection import Collection
 from scmfa.workflow.config import Config
 from scmfa.workflow.folder_tasks import named
 from scmfa.workflow.model import Model

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.collection.copies import copies_of
-from scmfa.collection.splits import number_labels
-from scmfa.collection.text import label_key
+from scmfa.dataset.copies import copies_of
+from scmfa.dataset.splits import number_labels
+from scmfa.dataset.text import label_key
 from scmfa.errors import UserError
 from scmfa.workflow.store import Arrays
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from scmfa.collection.text import UNLABELLED
+from scmfa.dataset.text import UNLABELLED
 from scmfa.encoders.block import Block
 from scmfa.errors import UserError
 from scmfa.features.picture import canonical_channel

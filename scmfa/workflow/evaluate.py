@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scmfa.collection.collection import Collection
-from scmfa.collection.painting91 import is_official
-from scmfa.collection.splits import assign_folds, merge_groups
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.painting91 import is_official
+from scmfa.dataset.splits import assign_folds, merge_groups
 from scmfa.errors import UserError
 from scmfa.workflow import provenance, store
 from scmfa.workflow.config import Config

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scmfa.collection.copies import fingerprint
+from scmfa.dataset.copies import fingerprint
 from scmfa.learning.head import DISTANCE, evidence
 from scmfa.workflow.features import Features
 from scmfa.workflow.model import Model

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from scmfa.collection.text import label_key
+from scmfa.dataset.text import label_key
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
     from scmfa.workflow.workspace import Workspace
 
 FOLDER_COLUMN = "label"  # what a collection calls its folders until a task names them

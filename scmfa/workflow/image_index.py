@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scmfa.collection.copies import FINGERPRINT_SIZE, fingerprint
+from scmfa.dataset.copies import FINGERPRINT_SIZE, fingerprint
 from scmfa.encoders.images import ImageLike, as_picture, listed_images
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import average_precision

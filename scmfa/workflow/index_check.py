@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scmfa.collection.splits import merge_groups
+from scmfa.dataset.splits import merge_groups
 from scmfa.errors import UserError
 from scmfa.workflow import provenance
 from scmfa.workflow.catalogue import Catalogue, coded
@@ -18,7 +18,7 @@ from scmfa.workflow.works import identify
 from scmfa.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
 
 log = logging.getLogger("scmfa")
 _SAMPLED_FILES = 50

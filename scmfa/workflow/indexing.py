@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.collection.collection import Collection
+from scmfa.dataset.collection import Collection
 from scmfa.errors import UserError
 from scmfa.workflow import provenance, store
 from scmfa.workflow.catalogue import Catalogue, coded

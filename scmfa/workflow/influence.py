@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from scmfa.collection.collection import Collection
+from scmfa.dataset.collection import Collection
 from scmfa.encoders.fusion import unit_rows
 from scmfa.errors import UserError
 from scmfa.influence.graph import Resemblance, clusters_of

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scmfa.collection.copies import copies_of, copy_groups
-from scmfa.collection.text import label_key
+from scmfa.dataset.copies import copies_of, copy_groups
+from scmfa.dataset.text import label_key
 from scmfa.learning.head import Head
 from scmfa.learning.novelty import class_similarity, is_close_view, novelty
 from scmfa.workflow import store

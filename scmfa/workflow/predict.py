@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scmfa.collection.copies import fingerprint
-from scmfa.collection.decode import decode
+from scmfa.dataset.copies import fingerprint
+from scmfa.dataset.decode import decode
 from scmfa.encoders.fusion import unit_rows
 from scmfa.features.profile import profile
 from scmfa.workflow.features import Features, encode_with_each

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scmfa.collection.folders import modification_times
+from scmfa.dataset.folders import modification_times
 from scmfa.errors import UserError
 from scmfa.workflow.reading import origin
 from scmfa.workflow.store import key_of
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
     from scmfa.workflow.model import Model
     from scmfa.workflow.works import Works
     from scmfa.workflow.workspace import Workspace

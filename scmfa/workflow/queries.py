@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from scmfa.collection.decode import UnreadableImage
-from scmfa.collection.folders import find_images
+from scmfa.dataset.decode import UnreadableImage
+from scmfa.dataset.folders import find_images
 from scmfa.errors import UserError
 from scmfa.workflow.works import require_visible
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scmfa.collection.table import has_column
-from scmfa.collection.text import UNLABELLED
+from scmfa.dataset.table import has_column
+from scmfa.dataset.text import UNLABELLED
 from scmfa.workflow.store import key_of
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.collection.collection import Collection
-from scmfa.collection.splits import assign_folds, merge_groups
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.splits import assign_folds, merge_groups
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import ranking_scores, relevance
 from scmfa.workflow.catalogue import coded

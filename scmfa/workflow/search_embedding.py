@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from scmfa.collection.copies import fingerprint
+from scmfa.dataset.copies import fingerprint
 from scmfa.errors import UserError
 from scmfa.retrieval.vectors import Vectors, joined, towards_classes
 from scmfa.workflow.features import Features, encode_with_each

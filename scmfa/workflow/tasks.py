@@ -9,7 +9,7 @@ from scmfa.workflow.model import Model
 from scmfa.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
 
 USUAL_TASKS = ("artist", "style", "genre")
 

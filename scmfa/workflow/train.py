@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.collection.collection import Collection
-from scmfa.collection.splits import members, number_labels
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.splits import members, number_labels
 from scmfa.errors import UserError
 from scmfa.learning.novelty import fit_novelty
 from scmfa.workflow import provenance, store

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scmfa.collection.copies import copy_groups, fingerprint
-from scmfa.collection.decode import UnreadableImage, decode
-from scmfa.collection.listing import Skipped
-from scmfa.collection.splits import merge_groups
+from scmfa.dataset.copies import copy_groups, fingerprint
+from scmfa.dataset.decode import UnreadableImage, decode
+from scmfa.dataset.listing import Skipped
+from scmfa.dataset.splits import merge_groups
 from scmfa.errors import UserError
 from scmfa.workflow.cache import Shelf
 from scmfa.workflow.store import file_digest, key_of
 from scmfa.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
 
 VERSION = 1  # of the decoder, descriptors and encoders: part of every shelf's name, so raising it renews the cache
 _LARGE_FILE = 2 << 20

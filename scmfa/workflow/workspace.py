@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scmfa.collection.folders import WORKSPACE_MARKER as STATE_FILE
+from scmfa.dataset.folders import FORMAT_1_STATE_FILE as STATE_FILE
 from scmfa.errors import UserError
 from scmfa.workflow import store
 from scmfa.workflow.cache import Cache
@@ -22,7 +22,7 @@ from scmfa.workflow.runner import Runner
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
 
 log = logging.getLogger("scmfa")
 # The results of release 1.0.0, which kept no record of what it wrote.
@@ -122,7 +122,7 @@ class Workspace:
         unlabelled: Sequence[str] | None = None,
     ) -> "Collection":
         """`data`, or else the collection last used, or else SCMFA_DATA, read with the options it was last given."""
-        from scmfa.collection.collection import Collection
+        from scmfa.dataset.collection import Collection
 
         if data is None:
             data, origin = self.last_collection(), "the one last used"

@@ -97,7 +97,7 @@ def test_an_index_of_another_collection_takes_replace(cli, trained, other, tmp_p
 
 def test_the_demo_runs_again_but_keeps_the_users_model_table_and_paintings(cli, tiny, monkeypatch):
     from scmfa import Config
-    from scmfa.collection import synthetic
+    from scmfa.dataset import synthetic
 
     paint, quick = synthetic.paint_collection, Config.load(tiny).model_copy(update={"name": "default"})
     monkeypatch.setattr(synthetic, "paint_collection", lambda folder: paint(folder, works_per_painter=6, painters=6))

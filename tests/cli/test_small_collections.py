@@ -10,7 +10,7 @@ from PIL import Image
 
 import scmfa
 from scmfa import Collection, Config, FisherEncoder, Model, Workspace
-from scmfa.collection.synthetic import paint_collection
+from scmfa.dataset.synthetic import paint_collection
 
 SIZES = [(5, 5), (3, 3, 3), (5, 5, 5), (10, 10), (10, 2), (3, 3, 3, 3, 3)]
 

@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import cross_val_score
 
 from scmfa import FisherEncoder, daisy, dense_sift, fisher_vector
-from scmfa.collection.decode import decode
+from scmfa.dataset.decode import decode
 from scmfa.encoders import reference
 from scmfa.encoders.block import Block
 from scmfa.encoders.fisher import Fisher

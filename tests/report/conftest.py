@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from scmfa.collection.synthetic import paint_collection
+from scmfa.dataset.synthetic import paint_collection
 from scmfa.workflow.config import Config
 from scmfa.workflow.evaluate import evaluate
 from scmfa.workflow.workspace import Workspace

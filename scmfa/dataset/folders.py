@@ -8,11 +8,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from scmfa.collection.listing import Listing, Skipped
-from scmfa.collection.text import names_a_split, printable, read_split, unify_labels
+from scmfa.dataset.listing import Listing, Skipped
+from scmfa.dataset.text import names_a_split, printable, read_split, unify_labels
 from scmfa.errors import UserError
 
-WORKSPACE_MARKER = "scmfa-workspace.json"
+WORKSPACE_MARKERS = DATABASE_FILE, FORMAT_1_STATE_FILE = "scmfa-workspace.sqlite", "scmfa-workspace.json"
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"}
     | {".heic", ".heif", ".hif", ".avif", ".jp2", ".j2k", ".ppm", ".pgm", ".pbm", ".pnm"}
@@ -44,7 +44,7 @@ def walk(root: Path, exclude: Iterable[Path] = ()) -> tuple[list[Path], list[Ski
         except OSError as error:
             skip(folder, f"the folder cannot be listed: {error.strerror}")
             continue
-        if folder != root and any(entry.name == WORKSPACE_MARKER for entry in entries):
+        if folder != root and any(entry.name in WORKSPACE_MARKERS for entry in entries):
             continue
         for entry in entries:
             if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
@@ -80,7 +80,8 @@ def modification_times(path: Path) -> list[int]:
 
 def _is_outside(folder: Path, root: Path) -> bool:
     """Whether a subfolder is a workspace, or a link that points upwards."""
-    return (folder / WORKSPACE_MARKER).exists() or (folder.is_symlink() and folder.resolve() in root.resolve().parents)
+    is_workspace = any((folder / name).exists() for name in WORKSPACE_MARKERS)
+    return is_workspace or (folder.is_symlink() and folder.resolve() in root.resolve().parents)
 
 
 def _no_images(folder: Path, skipped: list[Skipped]) -> UserError:

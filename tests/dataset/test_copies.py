@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from scmfa import Collection
-from scmfa.collection.copies import FINGERPRINT_SIZE, copies_of, copy_groups, fingerprint
-from scmfa.collection.decode import decode
+from scmfa.dataset.copies import FINGERPRINT_SIZE, copies_of, copy_groups, fingerprint
+from scmfa.dataset.decode import decode
 
 
 def prints(images):

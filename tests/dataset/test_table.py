@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scmfa import Collection, UserError
-from scmfa.collection.collection import _names
-from scmfa.collection.listing import Listing
+from scmfa.dataset.collection import _names
+from scmfa.dataset.listing import Listing
 
 CLEAN = "file,artist,year,split\na.jpg,Cézanne,1890,train\nb.jpg,Dürer,007,test\n"
 EXPECTED = (["a.jpg", "b.jpg"], {"artist": ["Cézanne", "Dürer"], "year": ["1890", "007"]}, ["train", "test"], [])

@@ -11,7 +11,7 @@ import zlib
 import pytest
 from PIL import Image
 
-from scmfa.collection.decode import UnreadableImage, decode
+from scmfa.dataset.decode import UnreadableImage, decode
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
 
@@ -22,7 +22,7 @@ resource.setrlimit(resource.RLIMIT_AS, ({megabytes} * 10**6,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 from concurrent.futures import ThreadPoolExecutor
 from scmfa import Collection, UserError
-from scmfa.collection.decode import decode
+from scmfa.dataset.decode import decode
 try:
     print({expression})
 except UserError as error:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
-from scmfa.collection.splits import assign_folds, merge_groups
+from scmfa.dataset.splits import assign_folds, merge_groups
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.none() | st.sampled_from("abcdefgh")), min_size=1, max_size=60))

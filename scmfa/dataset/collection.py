@@ -8,11 +8,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from scmfa.collection.folders import modification_times, read_folders
-from scmfa.collection.listing import Listing, Skipped
-from scmfa.collection.painting91 import find_painting91, read_painting91
-from scmfa.collection.table import read_table
-from scmfa.collection.text import UNLABELLED, printable, unify_labels
+from scmfa.dataset.folders import modification_times, read_folders
+from scmfa.dataset.listing import Listing, Skipped
+from scmfa.dataset.painting91 import find_painting91, read_painting91
+from scmfa.dataset.table import read_table
+from scmfa.dataset.text import UNLABELLED, printable, unify_labels
 from scmfa.errors import UserError
 
 
@@ -139,7 +139,7 @@ class Collection:
 
 def _existing(path: str | os.PathLike[str]) -> Path:
     # Links stay unresolved, so a linked table finds the images beside the link.
-    absolute = Path(os.path.normpath(Path(path).expanduser().absolute()))
+    absolute = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 (Path raises on "~$a.xlsx")
     try:
         absolute.stat()
     except OSError as error:

@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scmfa.collection.folders import Finder
-from scmfa.collection.listing import Listing, Skipped
-from scmfa.collection.text import printable
+from scmfa.dataset.folders import Finder
+from scmfa.dataset.listing import Listing, Skipped
+from scmfa.dataset.text import printable
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
-    from scmfa.collection.collection import Collection
+    from scmfa.dataset.collection import Collection
 
 STYLES = (
     *("Abstract Expressionism", "Baroque", "Constructivism", "Cubism", "Impressionism", "Neoclassical", "Pop Art"),

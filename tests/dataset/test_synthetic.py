@@ -1,9 +1,9 @@
 import numpy as np
 
 from scmfa import Collection
-from scmfa.collection.copies import copy_groups, fingerprint
-from scmfa.collection.decode import decode
-from scmfa.collection.synthetic import paint_collection
+from scmfa.dataset.copies import copy_groups, fingerprint
+from scmfa.dataset.decode import decode
+from scmfa.dataset.synthetic import paint_collection
 
 
 def test_the_demo_collection_has_just_the_planted_copy(tmp_path):

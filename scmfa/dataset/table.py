@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from scmfa.collection.folders import Finder
-from scmfa.collection.listing import Listing, Skipped
-from scmfa.collection.rows import Row, check_extent, readings
-from scmfa.collection.text import label_key, printable, read_split, tidy, unify_labels
+from scmfa.dataset.folders import Finder
+from scmfa.dataset.listing import Listing, Skipped
+from scmfa.dataset.rows import Row, check_extent, readings
+from scmfa.dataset.text import label_key, printable, read_split, tidy, unify_labels
 from scmfa.errors import UserError
 
 # In order of preference, without case, spaces or punctuation.

@@ -6,7 +6,7 @@ import pytest
 from scipy.io import savemat
 
 from scmfa import Collection, UserError
-from scmfa.collection.painting91 import is_official
+from scmfa.dataset.painting91 import is_official
 
 MANET = "\u00c3\u0089DOUARD_MANET_1.jpg"
 

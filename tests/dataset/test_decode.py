@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 
-from scmfa.collection.decode import UnreadableImage, decode
+from scmfa.dataset.decode import UnreadableImage, decode
 
 
 @pytest.fixture(scope="module")
@@ -206,7 +206,7 @@ def test_unreadable_files_give_their_reason(tmp_path, content, reason):
 
 def test_a_plain_jpeg_imports_nothing_heavy(picture, tmp_path):
     script = (
-        "import sys, scmfa.collection.collection, scmfa.collection.copies, scmfa.collection.decode as d;"
+        "import sys, scmfa.dataset.collection, scmfa.dataset.copies, scmfa.dataset.decode as d;"
         "d.decode(sys.argv[1], 96);"
         "assert not {'scipy', 'openpyxl', 'charset_normalizer', 'pillow_heif', 'PIL.ImageCms'} & set(sys.modules)"
     )

@@ -7,7 +7,7 @@ a smaller one of the colours, and a few single pixels then decide.
 import numpy as np
 from PIL import Image
 
-from scmfa.collection.splits import join
+from scmfa.dataset.splits import join
 
 _KEY, _SIDE, _COLOUR_SIDE, _N_PROBES = 48, 28, 8, 40
 _LUMA = slice(_KEY, _KEY + _SIDE**2)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from scmfa import Collection, UserError
-from scmfa.collection.folders import find_images
+from scmfa.dataset.folders import find_images
 
 
 def make(root, *names):

@@ -8,9 +8,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from scmfa.collection.limits import MAX_DECODE_BYTES, MAX_PIXELS, decode_bytes, memory_gate, pillow_limit_lifted
-from scmfa.collection.text import printable
-from scmfa.collection.tones import band_converter, to_srgb
+from scmfa.dataset.limits import MAX_DECODE_BYTES, MAX_PIXELS, decode_bytes, memory_gate, pillow_limit_lifted
+from scmfa.dataset.text import printable
+from scmfa.dataset.tones import band_converter, to_srgb
 from scmfa.errors import UserError
 
 # Commonest first, because Pillow imports all its plugins on meeting a format that is not loaded yet.

@@ -19,7 +19,7 @@ from scmfa.dataset.decode import decode
 from scmfa.encoders.block import Block, pooled_sample
 from scmfa.encoders.fusion import normalisation
 from scmfa.features.picture import Picture
-from scmfa.workflow.config import Config
+from scmfa.config import Config
 
 RIDGE = 0.02
 

@@ -7,9 +7,9 @@ import numpy as np
 from scmfa import Model, Workspace
 from scmfa.learning.fit import Fit, fit_kernel
 from scmfa.learning.weights import learn_weights
-from scmfa.workflow.learner import Learner
-from scmfa.workflow.train import classes_of
-from scmfa.workflow.works import scan
+from scmfa.learning.learner import Learner
+from scmfa.attribution.train import classes_of
+from scmfa.embedding.dataset import scan
 
 
 class Kernels:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scmfa.workflow.runner import available_cores
+from scmfa.parallel.runner import available_cores
 
 RESULTS = Path(__file__).parents[1] / "results"
 

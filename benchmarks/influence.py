@@ -14,10 +14,10 @@ from pathlib import Path
 from harness import RESULTS, publish, table
 
 from scmfa.dataset.collection import Collection
-from scmfa.report.influence_files import write_influence
-from scmfa.workflow.influence import Influence, analyze_influence
-from scmfa.workflow.tasks import trained_models
-from scmfa.workflow.workspace import Workspace
+from scmfa.maps.files import write_influence
+from scmfa.maps.influence import Influence, analyze_influence
+from scmfa.attribution.tasks import trained_models
+from scmfa.storage.workspace import Workspace
 
 THRESHOLDS = (0.5, 0.6, 0.8, 0.7)  # The paper's comes last, so that the workspace is left with it.
 

@@ -210,7 +210,7 @@ def copies_row(pictures: list[Picture]) -> tuple:
     for number in range(WORKS):
         rgb = pictures[number % len(pictures)].rgb
         top, left = rng.integers(np.maximum(np.subtract(rgb.shape[:2], 40), 1))
-        prints.append(copies.fingerprint(np.rot90(rgb[top : top + 40, left : left + 40], rng.integers(4))))
+        prints.append(copies.perceptual_hash(np.rot90(rgb[top : top + 40, left : left + 40], rng.integers(4))))
     hashes = np.array(prints)
     views = unit_rows(copies._keys(hashes)), copies._tones(hashes)
     jobs = {"ours": partial(copies.copy_groups, hashes), "faiss": lambda: [nearest(view, view, 4) for view in views]}

@@ -15,8 +15,8 @@ from sklearn.preprocessing import KernelCenterer, Normalizer
 from sklearn.svm import SVC
 
 from scmfa import MarginalFisherAnalysis
-from scmfa.workflow.evaluate import stored_evaluation
-from scmfa.workflow.scores import rate
+from scmfa.attribution.evaluate import stored_evaluation
+from scmfa.attribution.scores import rate
 
 PERIODS = ("Renaissance", "Post-renaissance", "Modern")
 POST_RENAISSANCE = ("baroque", "neoclassical", "realism", "romanticism")

@@ -13,9 +13,9 @@ from typing import Any
 
 from harness import publish, table
 
-from scmfa.workflow.config import Config
-from scmfa.workflow.retrieval_scores import evaluate_retrieval
-from scmfa.workflow.workspace import Workspace
+from scmfa.config import Config
+from scmfa.search.evaluate import evaluate_retrieval
+from scmfa.storage.workspace import Workspace
 
 TASKS = ["style", "genre"]
 CRITERIA = (*TASKS, "both", "either")

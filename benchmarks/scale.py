@@ -12,7 +12,7 @@ from harness import Run, percent, publish, run_scmfa, table
 from PIL import Image, ImageOps
 
 from scmfa import Collection, Workspace
-from scmfa.workflow.evaluate import stored_evaluation
+from scmfa.attribution.evaluate import stored_evaluation
 
 LABELS, UNEVEN_TRAIN, UNEVEN_TEST = 700, 5200, 1000
 

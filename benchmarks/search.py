@@ -29,9 +29,9 @@ from scmfa import ImageIndex
 from scmfa.encoders.fusion import unit_rows
 from scmfa.encoders.vocabulary import Words
 from scmfa.retrieval.vectors import Vectors, joined
-from scmfa.workflow.config import Config
-from scmfa.workflow.image_index import Query
-from scmfa.workflow.workspace import Workspace
+from scmfa.config import Config
+from scmfa.search.image_index import Query
+from scmfa.storage.workspace import Workspace
 
 WORKS, QUERIES, REPEATS = 100_000, 50, 2
 
@@ -67,8 +67,8 @@ def peer_index(paths: list[str], config: Config, jobs: int, **kmeans: Any) -> No
 def enlarged(index: ImageIndex, rows: object) -> ImageIndex:
     """An index of WORKS works with these rows, and the index's own catalogue over and over."""
     catalogue = index.catalogue.subset(np.arange(WORKS) % len(index))
-    prints = np.random.default_rng(0).permuted(catalogue.fingerprints, axis=0)
-    return ImageIndex.of(index.method, replace(catalogue, fingerprints=prints, groups=np.arange(WORKS)), rows, {})
+    prints = np.random.default_rng(0).permuted(catalogue.hashes, axis=0)
+    return ImageIndex.of(index.method, replace(catalogue, hashes=prints, groups=np.arange(WORKS)), rows, {})
 
 
 def milliseconds(index: ImageIndex, queries: list[Query]) -> list[str]:
@@ -94,7 +94,7 @@ def search_rows(built: dict[str, ImageIndex]) -> list[tuple]:
         ("no structure", unit_rows(rng.standard_normal((WORKS + QUERIES, 256), np.float32))),
     ):
         index = enlarged(small, Vectors.build(vectors[:WORKS]))
-        queries = [Query(row, small.catalogue.fingerprints[0]) for row in vectors[WORKS:]]
+        queries = [Query(row, small.catalogue.hashes[0]) for row in vectors[WORKS:]]
         truths = np.argpartition(-vectors[WORKS:] @ vectors[:WORKS].T, 10, axis=1)[:, :10]
         index.catalogue = replace(index.catalogue, ids=np.arange(WORKS))
         found = [[match.id for match in index.search(query)] for query in queries]

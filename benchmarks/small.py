@@ -13,8 +13,8 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from scmfa import Collection, Config, Workspace
-from scmfa.workflow.space import Space
-from scmfa.workflow.works import scan
+from scmfa.embedding.pipeline import Space
+from scmfa.embedding.dataset import scan
 
 SIZES = {
     "2 x 5": [5] * 2,

@@ -10,8 +10,8 @@ from grams import Kernels
 from harness import percent, publish, table
 from sklearn.metrics import roc_auc_score
 
-from scmfa.workflow.audit import doubtful, duplicates
-from scmfa.workflow.scores import rate
+from scmfa.attribution.audit import doubtful, duplicates
+from scmfa.attribution.scores import rate
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("workspace", type=Path, help="from painting91.py")

@@ -10,12 +10,12 @@ from scmfa import Collection, Config, Workspace
 from scmfa.dataset.painting91 import is_official
 from scmfa.features.profile import profile
 from scmfa.workflow import features, shipped, space
-from scmfa.workflow.works import scan
+from scmfa.embedding.dataset import scan
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the original Painting-91")
 collection = Collection.load(parser.parse_args().data)
-if not is_official(collection):
+if not is_official(collection.paths, collection.split):
     parser.error("this is not Painting-91 with its official split")
 
 config = Config.preset().model_copy(update={"vocabulary": "collection"})

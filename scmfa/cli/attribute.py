@@ -11,39 +11,37 @@ from scmfa.cli.terminal import print_json, print_skipped, print_table, say
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
-    from scmfa.workflow.audit import Audit
+    from scmfa.attribution.audit import Audit
+    from scmfa.dataset.collection import Collection
+    from scmfa.storage.workspace import Workspace
 
 _PLAUSIBLE_LISTED = 8
 
 
 def predict(
+    workspace: "Workspace",
     images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Image files, or folders of them.")],
     task: o.Tasks = None,
     top: Annotated[int, Option(min=1, help="How many candidates to list.")] = 5,
     explain: Annotated[
         Path | None, Option(metavar="DIR", help="Write a heat map and the nearest known works for each image here.")
     ] = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
 ) -> None:
     """Say who painted each image, or in which style, and how sure that is."""
-    from scmfa.workflow.predict import predict
-    from scmfa.workflow.provenance import warn_of_edited_labels
-    from scmfa.workflow.tasks import trained_models
+    from scmfa.attribution.predict import predict
+    from scmfa.attribution.staleness import warn_of_edited_labels
+    from scmfa.attribution.tasks import trained_models
 
-    place = o.open_workspace(workspace, jobs, device, scheduler)
-    models = trained_models(place, task)
+    models = trained_models(workspace, task)
     if not models:
-        raise UserError(f"{place.path} has no model. Run: scmfa train DATA --task artist")
-    warn_of_edited_labels(place, models)
-    results = predict(models, images, place.runner, top=top)
+        raise UserError(f"{workspace.path} has no model. Run: scmfa train DATA --task artist")
+    warn_of_edited_labels(workspace, models)
+    results = predict(models, images, workspace.runner, top=top)
     if explain:
-        from scmfa.report.heatmap import write_explanations
+        from scmfa.attribution.explanations import write_explanations
 
-        results = write_explanations(place, models, results, explain)
+        results = write_explanations(workspace, models, results, explain)
     if json:
         print_json(results)
     else:
@@ -51,22 +49,15 @@ def predict(
 
 
 def audit(
-    data: o.Data = None,
+    workspace: "Workspace",
+    collection: "Collection",
     task: o.Tasks = None,
-    images: o.Images = None,
-    file_column: o.FileColumn = None,
-    artist_column: o.ArtistColumn = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
 ) -> None:
     """List duplicates, and works whose label the model doubts."""
-    from scmfa.workflow.audit import audit
+    from scmfa.attribution.audit import audit
 
-    place = o.open_workspace(workspace, jobs, device, scheduler)
-    found = audit(place, o.open_collection(place, data, images, file_column, artist_column), task)
+    found = audit(workspace, collection, task)
     if json:
         print_json(asdict(found))
     else:
@@ -75,7 +66,7 @@ def audit(
 
 
 def print_predictions(results: list[dict[str, Any]]) -> None:
-    from scmfa.workflow.verdicts import warning
+    from scmfa.attribution.verdicts import warning
 
     for result in results:
         task, plausible = result["task"], result["plausible"]

@@ -9,14 +9,14 @@ from typer import Argument
 from scmfa.cli import options as o
 from scmfa.cli.attribute import print_audit, print_predictions
 from scmfa.cli.explore import print_influence
-from scmfa.cli.learn import plot_evaluation, print_evaluation, print_training
+from scmfa.cli.learn import print_evaluation, print_training
 from scmfa.cli.search import print_recommendation
 from scmfa.cli.terminal import print_json, say, warn
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
     from scmfa.dataset.collection import Collection
-    from scmfa.workflow.workspace import Workspace
+    from scmfa.storage.workspace import Workspace
 
 _NOTICE = "The demo's paintings are synthetic: procedural painters made them, and no real artist is involved."
 _THRESHOLD = 0  # resemblance is relative to the collection, and among nine painters it is seldom high
@@ -28,19 +28,19 @@ def demo(
     jobs: o.Jobs = None,
 ) -> None:
     """Paint a small synthetic collection, and run every command on it."""
+    from scmfa.attribution.audit import audit
+    from scmfa.attribution.evaluate import evaluate, plot_evaluation
+    from scmfa.attribution.predict import predict
+    from scmfa.attribution.train import train
+    from scmfa.config import Config
     from scmfa.dataset.collection import Collection
     from scmfa.dataset.synthetic import paint_collection
-    from scmfa.report.influence_files import write_influence
-    from scmfa.report.site import write_report
-    from scmfa.workflow.audit import audit
-    from scmfa.workflow.config import Config
-    from scmfa.workflow.evaluate import evaluate
-    from scmfa.workflow.indexing import update_index
-    from scmfa.workflow.influence import analyze_influence
-    from scmfa.workflow.outputs import Outputs
-    from scmfa.workflow.predict import predict
-    from scmfa.workflow.recommend import recommend
-    from scmfa.workflow.train import train
+    from scmfa.maps.files import write_influence
+    from scmfa.maps.influence import analyze_influence
+    from scmfa.search.indexing import update_index
+    from scmfa.search.recommend import recommend
+    from scmfa.storage.outputs import Outputs
+    from scmfa.web.site import write_report
 
     def show(command: str, printer: Callable[..., None], *results: object) -> None:
         if not json:
@@ -57,41 +57,41 @@ def demo(
     with Outputs(folder).replacing(folder / "paintings") as new:
         table = folder / "paintings" / paint_collection(new).name
         query = table.parent / (painted := Collection.load(new / table.name)).names[(painted.split or []).index("test")]
-    place = o.open_workspace(folder / "workspace", jobs)
-    collection = place.collection(table)
+    workspace = o.open_workspace(folder / "workspace", jobs)
+    collection = workspace.collection(table)
 
-    with place.writing():
-        if _holds_users_work(place, collection):
+    with workspace.writing():
+        if _holds_users_work(workspace, collection):
             raise UserError(
                 f"{folder} holds a model, index or labels of your own. Name a new folder: scmfa demo FOLDER"
             )
-        training = train(place, collection, ["artist", "style"], Config.preset())
-        show(f"train {table} --task artist --task style", print_training, place, training)
-        evaluations = evaluate(place, collection)
+        training = train(workspace, collection, ["artist", "style"], Config.preset())
+        show(f"train {table} --task artist --task style", print_training, workspace, training)
+        evaluations = evaluate(workspace, collection)
         for evaluation in evaluations:
-            plot_evaluation(place, evaluation)
+            plot_evaluation(workspace, evaluation)
             show(f"evaluate --task {evaluation.task}", print_evaluation, evaluation)
-        show(f"predict {query} --top 3", print_predictions, predict(training.models, [query], place.runner, top=3))
-        (similar,) = recommend(update_index(place, collection).index, place.runner, [query], top=4)
+        show(f"predict {query} --top 3", print_predictions, predict(training.models, [query], workspace.runner, top=3))
+        (similar,) = recommend(update_index(workspace, collection).index, workspace.runner, [query], top=4)
         show(f"index && scmfa recommend {query} --top 4", print_recommendation, similar)
-        show("audit", print_audit, audit(place, collection))
-        resemblance = analyze_influence(place, collection, threshold=_THRESHOLD)
-        write_influence(place, resemblance)
+        show("audit", print_audit, audit(workspace, collection))
+        resemblance = analyze_influence(workspace, collection, threshold=_THRESHOLD)
+        write_influence(workspace, resemblance)
         show(f"influence --threshold {_THRESHOLD}", print_influence, resemblance)
-        page = write_report(place, collection).page
-    show("report", say, f"To go on from here, add --workspace {place.path} to any command.", f"Open {page}")
+        page = write_report(workspace, collection).page
+    show("report", say, f"To go on from here, add --workspace {workspace.path} to any command.", f"Open {page}")
     if json:
         print_json({"synthetic": True, "report": str(page)} | {each.task: each.scores for each in evaluations})
 
 
 def _holds_users_work(workspace: "Workspace", collection: "Collection") -> bool:
     """Whether the workspace has gone on to another collection, or has a model that the demo did not train."""
-    from scmfa.workflow import provenance
-    from scmfa.workflow.tasks import trained_models
+    from scmfa.attribution.tasks import trained_models
+    from scmfa.storage import provenance
 
     last = workspace.last_collection()
     return bool(last and last.exists() and not last.samefile(collection.path)) or any(
         model.about["config"]["name"] != "default"
-        or not provenance.is_current(provenance.recorded_in(model), provenance.of_labels(collection, model.task))
+        or not provenance.is_current(model.about["provenance"], provenance.of_labels(collection, model.task))
         for model in trained_models(workspace)
     )

@@ -8,33 +8,27 @@ from scmfa.cli import options as o
 from scmfa.cli.terminal import print_json, print_skipped, print_table, say
 
 if TYPE_CHECKING:
-    from scmfa.workflow.influence import Influence
+    from scmfa.dataset.collection import Collection
+    from scmfa.maps.influence import Influence
+    from scmfa.storage.workspace import Workspace
 
 _EDGES_LISTED = 10
 
 
 def influence(
-    data: o.Data = None,
+    workspace: "Workspace",
+    collection: "Collection",
     threshold: Annotated[float, Option(help="The least correlation that links two painters.")] = 0.7,
     clusters: Annotated[int, Option(help="How many clusters the styles form.")] = 3,
     task: Annotated[str | None, Option(help="The label column to draw the graph of. Default: artist.")] = None,
-    images: o.Images = None,
-    file_column: o.FileColumn = None,
-    artist_column: o.ArtistColumn = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
 ) -> None:
     """Find which painters and which styles look alike, and write plots, GraphML and CSV."""
-    from scmfa.report.influence_files import write_influence
-    from scmfa.workflow.influence import analyze_influence
+    from scmfa.maps.files import write_influence
+    from scmfa.maps.influence import analyze_influence
 
-    place = o.open_workspace(workspace, jobs, device, scheduler)
-    collection = o.open_collection(place, data, images, file_column, artist_column)
-    found = analyze_influence(place, collection, threshold=threshold, clusters=clusters, task=task)
-    folder = write_influence(place, found)
+    found = analyze_influence(workspace, collection, threshold=threshold, clusters=clusters, task=task)
+    folder = write_influence(workspace, found)
     if json:
         print_json(found.summary() | {"folder": str(folder)})
     else:
@@ -44,7 +38,8 @@ def influence(
 
 
 def report(
-    data: o.Data = None,
+    workspace: "Workspace",
+    collection: "Collection",
     show: Annotated[
         list[str] | None,
         Option(
@@ -53,20 +48,12 @@ def report(
             "may repeat.",
         ),
     ] = None,
-    images: o.Images = None,
-    file_column: o.FileColumn = None,
-    artist_column: o.ArtistColumn = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
 ) -> None:
     """Write a site to explore the collection, which opens from disk and can be sent to a colleague."""
-    from scmfa.report.site import write_report
+    from scmfa.web.site import write_report
 
-    place = o.open_workspace(workspace, jobs, device, scheduler)
-    written = write_report(place, o.open_collection(place, data, images, file_column, artist_column), show=show or ())
+    written = write_report(workspace, collection, show=show or ())
     if json:
         columns = {"sent": written.sent, "left_out": written.left_out}
         print_json({"report": str(written.page), "images": written.images, "skipped": written.skipped} | columns)

@@ -1,6 +1,6 @@
 """The `train` and `evaluate` commands."""
 
-from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -8,45 +8,41 @@ from typer import Option
 from scmfa.cli import options as o
 from scmfa.cli import search
 from scmfa.cli.terminal import print_json, print_skipped, print_table, say
+from scmfa.errors import UserError
 
 if TYPE_CHECKING:
-    from scmfa.workflow.evaluate import Evaluation
-    from scmfa.workflow.train import Training
-    from scmfa.workflow.workspace import Workspace
+    from scmfa.attribution.evaluate import Evaluation
+    from scmfa.attribution.train import Training
+    from scmfa.config import Config
+    from scmfa.dataset.collection import Collection
+    from scmfa.storage.workspace import Workspace
 
 _CLASSES_LISTED = 15
 
 
 def train(
-    data: o.Data = None,
+    workspace: "Workspace",
+    collection: "Collection",
+    config: "Config | None",
     task: o.Tasks = None,
-    preset: o.Preset = None,
-    config: o.ConfigFile = None,
     replace: Annotated[bool, Option("--replace", help="Overwrite a model of another collection.")] = False,
-    images: o.Images = None,
-    file_column: o.FileColumn = None,
-    artist_column: o.ArtistColumn = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
 ) -> None:
     """Learn to tell a collection's labels apart."""
-    from scmfa.workflow.train import train
+    from scmfa.attribution.train import train
 
-    place, chosen = o.open_workspace(workspace, jobs, device, scheduler), o.open_config(preset, config)
-    collection = o.open_collection(place, data, images, file_column, artist_column, chosen)
-    training = train(place, collection, task, chosen, replace=replace)
+    training = train(workspace, collection, task, config, replace=replace)
     if json:
         print_json(training.summary())
     else:
-        print_training(place, training)
-    print_skipped(training.works.skipped())
+        print_training(workspace, training)
+    print_skipped(training.dataset.skipped())
 
 
 def evaluate(
-    data: o.Data = None,
+    workspace: "Workspace",
+    collection: "Collection",
+    config: "Config | None",
     split: Annotated[
         str | None, Option(help="painting91, given, cv or by-artist. Default: given if there is one, or else cv.")
     ] = None,
@@ -54,27 +50,16 @@ def evaluate(
     retrieval: Annotated[bool, Option("--retrieval", help="Score the search instead of the attributions.")] = False,
     by: search.By = None,
     color_weight: search.ColorWeight = None,
-    preset: o.Preset = None,
-    config: o.ConfigFile = None,
-    images: o.Images = None,
-    file_column: o.FileColumn = None,
-    artist_column: o.ArtistColumn = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
 ) -> None:
     """Measure accuracy on works that the model did not learn from."""
-    from scmfa.workflow.evaluate import evaluate
+    from scmfa.attribution.evaluate import evaluate, plot_evaluation
 
-    place, chosen = o.open_workspace(workspace, jobs, device, scheduler), o.open_config(preset, config)
-    collection = o.open_collection(place, data, images, file_column, artist_column, chosen)
     if retrieval or by or color_weight is not None:
-        return search.evaluate_search(place, collection, task, chosen, split, by, color_weight, json)
-    with place.writing():
-        evaluations = evaluate(place, collection, task, chosen, split=split)
-        plots = [plot_evaluation(place, evaluation) for evaluation in evaluations]
+        return search.evaluate_search(workspace, collection, task, config, split, by, color_weight, json)
+    with workspace.writing():
+        evaluations = evaluate(workspace, collection, task, config, split=split)
+        plots = [str(plot_evaluation(workspace, evaluation)) for evaluation in evaluations]
     if json:
         print_json({each.task: each.scores | {"plot": plot} for each, plot in zip(evaluations, plots, strict=True)})
     else:
@@ -84,15 +69,31 @@ def evaluate(
     print_skipped(evaluations[0].skipped)
 
 
-def plot_evaluation(workspace: "Workspace", evaluation: "Evaluation") -> str:
-    from scmfa.report.plots import plot_confusion
-    from scmfa.workflow.evaluate import evaluation_path
-    from scmfa.workflow.outputs import Outputs
+def embed(
+    workspace: "Workspace",
+    collection: "Collection",
+    config: "Config | None",
+    output: Annotated[Path, Option(metavar="FILE.npz", help="Where the arrays go.")],
+    task: o.Tasks = None,
+    vectors: Annotated[bool, Option(help="Include the full feature vectors, 0.8 MB a work with default.")] = True,
+    json: o.Json = False,
+) -> None:
+    """Save a collection's vectors and learned embeddings, with their file names."""
+    import numpy as np
 
-    path = evaluation_path(workspace, evaluation.task).with_suffix(".png")
-    title = f"{evaluation.task}: {evaluation.scores['accuracy']:.1%} of {len(evaluation.truth):,} works"
-    plot = partial(plot_confusion, evaluation.confusion, evaluation.classes, title=title)
-    return str(Outputs(workspace.path).write(path, plot))
+    from scmfa.attribution.embed import embed
+    from scmfa.storage.outputs import Outputs
+
+    if output.suffix != ".npz":
+        raise UserError(f"--output is a .npz file, not {output}. Change its name.")
+    (outputs := Outputs(output.parent)).require_free(output)
+    arrays: dict[str, Any] = embed(workspace, collection, task, config, vectors=vectors)
+    path, shapes = outputs.write(output, lambda new: np.savez(new, **arrays)), {k: v.shape for k, v in arrays.items()}
+    if json:
+        print_json({"output": str(path), "arrays": shapes})
+    else:
+        say(f"Wrote {path}:")
+        print_table(shapes.items())
 
 
 def print_training(workspace: "Workspace", training: "Training") -> None:
@@ -129,6 +130,6 @@ def print_evaluation(evaluation: "Evaluation") -> None:
 
 
 def _rate(rate: dict[str, Any]) -> str:
-    from scmfa.workflow.scores import precision_of
+    from scmfa.attribution.scores import precision_of
 
     return f"{rate['accuracy']:.1%} {precision_of(rate)}"

@@ -16,6 +16,7 @@ from pathlib import Path
 import typer
 
 from scmfa.cli import attribute, demo, explore, learn, search, upkeep
+from scmfa.cli.options import with_shared_options
 from scmfa.cli.terminal import LogToStderr, warn
 from scmfa.errors import UserError
 
@@ -30,6 +31,7 @@ for command in (
     demo.demo,
     learn.train,
     learn.evaluate,
+    learn.embed,
     attribute.predict,
     attribute.audit,
     search.index,
@@ -38,7 +40,7 @@ for command in (
     explore.report,
     upkeep.cache,
 ):
-    app.command()(command)
+    app.command()(with_shared_options(command))
 
 
 def _expand_on_windows(argument: str) -> list[str]:

@@ -1,17 +1,15 @@
-"""The options that several commands share, and what they open."""
+"""The options that commands share. Each is declared once, by the function that opens what it describes."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from scmfa.cli.terminal import BAR
 from scmfa.errors import UserError
-
-if TYPE_CHECKING:
-    from scmfa.dataset.collection import Collection
-    from scmfa.workflow.config import Config
-    from scmfa.workflow.workspace import Workspace
 
 Data = Annotated[
     Path | None,
@@ -22,50 +20,71 @@ Data = Annotated[
     ),
 ]
 Tasks = Annotated[list[str] | None, Option("--task", help="A label column; may repeat. Default: every trained task.")]
-Preset = Annotated[str | None, Option("--preset", help="default, paper or best.")]
-ConfigFile = Annotated[Path | None, Option("--config", help="A TOML file to use in place of a preset.")]
-Images = Annotated[Path | None, Option("--images", help="The folder that a table's paths start from.")]
-FileColumn = Annotated[str | None, Option("--file-column", help="The table's column of file names.")]
-ArtistColumn = Annotated[str | None, Option("--artist-column", help="The table's column of painters.")]
-WorkspacePath = Annotated[
-    Path | None,
-    Option("--workspace", help="Where models and the cache live. Default: SCMFA_WORKSPACE, or ./scmfa-workspace."),
-]
 Json = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
 Jobs = Annotated[int | None, Option("--jobs", min=1, help="Threads to use. Default: every core.")]
-Device = Annotated[str, Option("--device", help="Where pretrained backbones run: cpu, cuda, cuda:1, mps.")]
-Scheduler = Annotated[str | None, Option("--scheduler", help="A Dask scheduler's address, to encode on a cluster.")]
 
 
 def open_workspace(
-    path: Path | None, jobs: int | None = None, device: str = "cpu", scheduler: str | None = None
-) -> "Workspace":
-    from scmfa.workflow.runner import available_cores
-    from scmfa.workflow.workspace import Workspace
+    folder: Annotated[
+        Path | None,
+        Option("--workspace", help="Where models and the cache live. Default: SCMFA_WORKSPACE, or ./scmfa-workspace."),
+    ] = None,
+    jobs: Jobs = None,
+    device: Annotated[str, Option(help="Where pretrained networks run: cpu, cuda or cuda:1.")] = "cpu",
+    scheduler: Annotated[str | None, Option(help="A Dask scheduler's address, to encode on a cluster.")] = None,
+) -> Any:
+    from scmfa.parallel.runner import available_cores
+    from scmfa.storage.workspace import Workspace
 
-    return Workspace(path, jobs=jobs or available_cores(), device=device, scheduler=scheduler, progress=BAR)
+    return Workspace(folder, jobs=jobs or available_cores(), device=device, scheduler=scheduler, progress=BAR)
 
 
-def open_config(preset: str | None, file: Path | None) -> "Config | None":
+def open_config(
+    preset: Annotated[str | None, Option(help="default, paper or best.")] = None,
+    file: Annotated[Path | None, Option("--config", help="A TOML file to use in place of a preset.")] = None,
+) -> Any:
     """The config that the user asked for, if any."""
-    from scmfa.workflow.config import Config
+    from scmfa.config import Config
 
     if preset and file:
         raise UserError(f'Give --preset or --config, not both. A config can start with: extends = "{preset}"')
     return Config.load(file) if file else Config.preset(preset) if preset else None
 
 
-def open_collection(
-    workspace: "Workspace",
-    data: Path | None,
-    images: Path | None = None,
-    file_column: str | None = None,
-    artist_column: str | None = None,
-    config: "Config | None" = None,
-) -> "Collection":
-    from scmfa.workflow.reading import unlabelled_in
+def reading_options(
+    data: Data = None,
+    images: Annotated[Path | None, Option(help="The folder that a table's paths start from.")] = None,
+    file_column: Annotated[str | None, Option(help="The table's column of file names.")] = None,
+    artist_column: Annotated[str | None, Option(help="The table's column of painters.")] = None,
+) -> dict[str, Any]:
+    """The keywords of `Workspace.collection`."""
+    return locals()
 
-    unlabelled = unlabelled_in(config)
-    return workspace.collection(
-        data, images=images, file_column=file_column, artist_column=artist_column, unlabelled=unlabelled
-    )
+
+_OPENERS: dict[str, Callable[..., Any]] = {
+    "collection": reading_options,
+    "config": open_config,
+    "workspace": open_workspace,
+}
+
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command for typer. For a `workspace`, `config` or `collection`, it takes the options that open one."""
+    own = signature(command).parameters
+    shared = {name: signature(opener).parameters for name, opener in _OPENERS.items() if name in own}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        opened = {name: _OPENERS[name](**{key: given.pop(key) for key in keys}) for name, keys in shared.items()}
+        if "collection" in opened:
+            configured = opened["config"].reading if opened.get("config") else {}
+            opened["collection"] = opened["workspace"].collection(**opened["collection"] | configured)
+        command(**given, **opened)
+
+    parameters = [
+        *(own[name] for name in own if name not in shared),
+        *(p for each in shared.values() for p in each.values()),
+    ]
+    vars(run)["__signature__"] = Signature([each.replace(kind=Parameter.KEYWORD_ONLY) for each in parameters])
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

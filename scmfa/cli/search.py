@@ -10,12 +10,12 @@ from scmfa.cli.terminal import print_json, print_skipped, print_table, say
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
+    from scmfa.config import Config
     from scmfa.dataset.collection import Collection
-    from scmfa.workflow.config import Config
-    from scmfa.workflow.indexing import Indexing
-    from scmfa.workflow.recommend import Recommendation
-    from scmfa.workflow.retrieval_scores import RetrievalEvaluation
-    from scmfa.workflow.workspace import Workspace
+    from scmfa.search.evaluate import RetrievalEvaluation
+    from scmfa.search.indexing import Indexing
+    from scmfa.search.recommend import Recommendation
+    from scmfa.storage.workspace import Workspace
 
 By = Annotated[str | None, Option("--by", help="The search: embedding (the default), keypoints or layout.")]
 ColorWeight = Annotated[
@@ -25,35 +25,27 @@ _GALLERIES = {"test": "Test works among test works", "training": "Test works amo
 
 
 def index(
-    data: o.Data = None,
+    workspace: "Workspace",
+    collection: "Collection",
+    config: "Config | None",
     by: By = None,
     task: o.Tasks = None,
-    preset: o.Preset = None,
-    config: o.ConfigFile = None,
     replace: Annotated[bool, Option("--replace", help="Overwrite an index of another collection.")] = False,
-    images: o.Images = None,
-    file_column: o.FileColumn = None,
-    artist_column: o.ArtistColumn = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
 ) -> None:
     """Make a collection searchable, or bring its index up to date."""
-    from scmfa.workflow.indexing import update_index
+    from scmfa.search.indexing import update_index
 
-    place, chosen = o.open_workspace(workspace, jobs, device, scheduler), o.open_config(preset, config)
-    collection = o.open_collection(place, data, images, file_column, artist_column, chosen)
-    indexing = update_index(place, collection, by or "embedding", task, chosen, replace=replace)
+    indexing = update_index(workspace, collection, by or "embedding", task, config, replace=replace)
     if json:
         print_json(indexing.summary())
     else:
         print_indexing(indexing)
-    print_skipped(indexing.works.skipped())
+    print_skipped(indexing.dataset.skipped())
 
 
 def recommend(
+    workspace: "Workspace",
     images: Annotated[
         list[Path] | None, Argument(metavar="[IMAGE]...", help="Image files, or folders of them. Each is one query.")
     ] = None,
@@ -79,21 +71,18 @@ def recommend(
     montage: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the results and their palettes in a .png or .jpg file.")
     ] = None,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
-    jobs: o.Jobs = None,
-    device: o.Device = "cpu",
 ) -> None:
     """Find the indexed works most like an image, or like a taste."""
-    from scmfa.workflow.recommend import open_index, recommend
+    from scmfa.search.recommend import open_index, recommend
 
-    place, box = o.open_workspace(workspace, jobs, device), _region(region)
-    opened = open_index(place, by or ("keypoints" if color_weight is not None else None))
+    box = _region(region)
+    opened = open_index(workspace, by or ("keypoints" if color_weight is not None else None))
     choices = _filters(where or []) | {"other": other or [], "top": top, "color_weight": color_weight}
-    found = recommend(opened, place.runner, images or [], like or [], dislike or [], box, **choices)
+    found = recommend(opened, workspace.runner, images or [], like or [], dislike or [], box, **choices)
     drawn: list[dict[str, str]] = [{}] * len(found)
     if montage:
-        from scmfa.report.montage import write_montages
+        from scmfa.search.montages import write_montages
 
         drawn = [{"montage": str(path)} for path in write_montages(found, montage, box)]
     if json:
@@ -114,7 +103,7 @@ def evaluate_search(
     color_weight: float | None,
     json: bool,
 ) -> None:
-    from scmfa.workflow.retrieval_scores import evaluate_retrieval
+    from scmfa.search.evaluate import evaluate_retrieval
 
     by = by or ("embedding" if color_weight is None else "keypoints")
     scored = evaluate_retrieval(workspace, collection, tasks, config, split=split, by=by, color_weight=color_weight)

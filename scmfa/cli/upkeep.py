@@ -1,22 +1,24 @@
 """The `cache` command."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from scmfa.cli import options as o
 from scmfa.cli.terminal import print_json, say
 
+if TYPE_CHECKING:
+    from scmfa.storage.workspace import Workspace
+
 
 def cache(
+    workspace: "Workspace",
     clear: Annotated[bool, Option("--clear", help="Delete the cache. Models and indexes stay.")] = False,
-    workspace: o.WorkspacePath = None,
     json: o.Json = False,
 ) -> None:
     """Show how much disk the feature cache takes, or clear it."""
-    place = o.open_workspace(workspace)
-    freed = place.clear_cache() if clear else 0
-    usage = place.cache_usage()
+    freed = workspace.clear_cache() if clear else 0
+    usage = workspace.cache_usage()
     if json:
         print_json(usage | {"freed": freed})
     elif clear:

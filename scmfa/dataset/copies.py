@@ -1,7 +1,7 @@
 """Recognising the same picture: resized, recompressed, or photographed again with the same framing.
 
-A fingerprint has four parts. The key, a unit vector of low frequencies, finds candidates cheaply. A grey thumbnail,
-a smaller one of the colours, and a few single pixels then decide.
+A perceptual hash, which the manual calls a fingerprint, has four parts. The key, a unit vector of low frequencies,
+finds candidates cheaply. A grey thumbnail, a smaller one of the colours, and a few single pixels then decide.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ _KEY, _SIDE, _COLOUR_SIDE, _N_PROBES = 48, 28, 8, 40
 _LUMA = slice(_KEY, _KEY + _SIDE**2)
 _CHROMA = slice(_LUMA.stop, _LUMA.stop + 2 * _COLOUR_SIDE**2)
 _PROBES = slice(_CHROMA.stop, _CHROMA.stop + _N_PROBES)
-FINGERPRINT_SIZE = _PROBES.stop
+HASH_SIZE = _PROBES.stop
 
 _FREQUENCIES = np.arange(7)
 _COSINES = np.cos(np.pi * _FREQUENCIES[:, None] * (np.arange(_SIDE) + 0.5) / _SIDE) / _SIDE
@@ -27,8 +27,8 @@ _KEY_TREES, _TONE_TREES, _LEAF = 14, 4, 256
 _BATCH = 1024
 
 
-def fingerprint(pixels: np.ndarray) -> np.ndarray:
-    """A picture, uint8 (h, w, 3), to uint8 (FINGERPRINT_SIZE,)."""
+def perceptual_hash(pixels: np.ndarray) -> np.ndarray:
+    """A picture, uint8 (h, w, 3), to uint8 (HASH_SIZE,)."""
     small = Image.fromarray(pixels).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR).convert("YCbCr")
     luma = np.asarray(small)[..., 0]
     chroma = np.asarray(small.resize((_COLOUR_SIDE, _COLOUR_SIDE), Image.Resampling.BILINEAR))[..., 1:]
@@ -42,32 +42,32 @@ def fingerprint(pixels: np.ndarray) -> np.ndarray:
     return np.concatenate([key.view(np.uint8), luma.ravel(), chroma.ravel(), probes])
 
 
-def copies_of(fingerprint: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
-    """The indices of the rows of `fingerprints` (n, F) that show the same picture as `fingerprint` (F,)."""
-    key = _keys(fingerprint) / 127**2
-    near = np.flatnonzero(np.einsum("ij,j->i", fingerprints[:, :_KEY].view(np.int8), key) > _CANDIDATE_COSINE)
+def copies_of(query: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """The indices of the rows of `hashes` (n, F) that show the same picture as `query` (F,)."""
+    key = _keys(query) / 127**2
+    near = np.flatnonzero(np.einsum("ij,j->i", hashes[:, :_KEY].view(np.int8), key) > _CANDIDATE_COSINE)
     batches = np.split(near, range(_BATCH, len(near), _BATCH))
-    return np.concatenate([batch[_same(fingerprint[None], fingerprints[batch])] for batch in batches])
+    return np.concatenate([batch[_same(query[None], hashes[batch])] for batch in batches])
 
 
-def copy_groups(fingerprints: np.ndarray) -> np.ndarray:
-    """Number the pictures of `fingerprints` (n, F) from 0 in order of appearance, with one number for all copies.
+def copy_groups(hashes: np.ndarray) -> np.ndarray:
+    """Number the pictures of `hashes` (n, F) from 0 in order of appearance, with one number for all copies.
 
     Candidates are near neighbours within the leaves of random projection trees, so time grows as n log n.
     benchmarks/kernel_speed.py times this beside faiss.
     """
-    n = len(fingerprints)
+    n = len(hashes)
     if n == 0:
         return np.zeros(0, dtype=np.intp)
     earliest: dict[bytes, int] = {}
-    roots = np.array([earliest.setdefault(row.tobytes(), i) for i, row in enumerate(fingerprints)])
+    roots = np.array([earliest.setdefault(row.tobytes(), i) for i, row in enumerate(hashes)])
     distinct = np.flatnonzero(roots == np.arange(n))
-    keys = _keys(fingerprints)
+    keys = _keys(hashes)
     keys /= np.linalg.norm(keys, axis=1, keepdims=True).clip(min=1)
     rng = np.random.default_rng(0)
     tried = np.zeros(0, dtype=np.int64)
     # Keys survive a change of exposure. Tones tell apart the works of a series, which share one layout and so one key.
-    for points in [_tones(fingerprints)] * _TONE_TREES + [keys] * _KEY_TREES:
+    for points in [_tones(hashes)] * _TONE_TREES + [keys] * _KEY_TREES:
         pairs = np.hstack([_neighbours(points, roots, leaf) for leaf in _leaves(points, distinct, rng)])
         pairs = pairs[:, np.einsum("ij,ij->i", *keys[pairs]) > _CANDIDATE_COSINE]
         codes = np.setdiff1d(pairs.min(axis=0) * n + pairs.max(axis=0), tried)
@@ -76,18 +76,18 @@ def copy_groups(fingerprints: np.ndarray) -> np.ndarray:
         same = np.zeros(len(codes), dtype=bool)
         for start in range(0, len(codes), _BATCH):
             batch = slice(start, start + _BATCH)
-            same[batch] = _same(fingerprints[first[batch]], fingerprints[second[batch]])
+            same[batch] = _same(hashes[first[batch]], hashes[second[batch]])
         roots = join(roots, first[same], second[same])
     return np.unique(roots, return_inverse=True)[1]
 
 
-def _keys(fingerprints: np.ndarray) -> np.ndarray:
-    return fingerprints[..., :_KEY].view(np.int8).astype(np.float32)
+def _keys(hashes: np.ndarray) -> np.ndarray:
+    return hashes[..., :_KEY].view(np.int8).astype(np.float32)
 
 
-def _tones(fingerprints: np.ndarray) -> np.ndarray:
+def _tones(hashes: np.ndarray) -> np.ndarray:
     """A sparse sample of the thumbnails, (n, d), centred on mid grey."""
-    return np.hstack([fingerprints[:, _LUMA][:, ::11], fingerprints[:, _CHROMA][:, ::3]]) - np.float32(128)
+    return np.hstack([hashes[:, _LUMA][:, ::11], hashes[:, _CHROMA][:, ::3]]) - np.float32(128)
 
 
 def _leaves(points: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
@@ -155,12 +155,12 @@ def _same_detail(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     )
 
 
-def _detail(fingerprints: np.ndarray) -> np.ndarray:
+def _detail(hashes: np.ndarray) -> np.ndarray:
     """The thumbnail's mixed derivative by ninths, (m, 9, 81). It is blind to bands and borders.
 
     Clipping it to [-1, 1] keeps a few strong edges from outvoting the rest.
     """
-    luma = fingerprints[:, _LUMA].reshape(-1, _SIDE, _SIDE)
+    luma = hashes[:, _LUMA].reshape(-1, _SIDE, _SIDE)
     detail = (np.diff(np.diff(luma, axis=1), axis=2) / 6).clip(-1, 1)
     third = _SIDE // 3
     return detail.reshape(-1, 3, third, 3, third).swapaxes(2, 3).reshape(-1, 9, third**2)

@@ -3,15 +3,11 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from scmfa.dataset.folders import Finder
 from scmfa.dataset.listing import Listing, Skipped
 from scmfa.dataset.text import printable
 from scmfa.errors import UserError
-
-if TYPE_CHECKING:
-    from scmfa.dataset.collection import Collection
 
 STYLES = (
     *("Abstract Expressionism", "Baroque", "Constructivism", "Cubism", "Impressionism", "Neoclassical", "Pop Art"),
@@ -89,12 +85,8 @@ def _painter(file: str) -> str:
     return _SPELLINGS.get(name, name)
 
 
-def is_official(collection: "Collection") -> bool:
+def is_official(paths: list[Path], split: list[str | None] | None) -> bool:
     """Whether a collection, in any layout, has exactly Painting-91's file names and split."""
-    return _digest(collection) == _OFFICIAL_DIGEST
-
-
-def _digest(collection: "Collection") -> str:
-    entries = zip(collection.paths, collection.split or (), strict=False)
+    entries = zip(paths, split or (), strict=False)
     lines = sorted(f"{printable(_plain_manet(path.stem)).lower()} {part}" for path, part in entries)
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest() == _OFFICIAL_DIGEST

@@ -6,6 +6,8 @@ a count sketch, which keeps inner products to within about 1 / sqrt(SKETCH_SIZE)
 
 import numpy as np
 
+from scmfa.pca import kernel_spectrum
+
 SKETCH_SIZE = 16384
 DIMENSIONS = 256
 
@@ -26,7 +28,5 @@ def sketch(vectors: np.ndarray, salt: int, first: int = 0) -> np.ndarray:
 
 def principal_axes(sketches: np.ndarray) -> np.ndarray:
     """The leading axes (SKETCH_SIZE, at most DIMENSIONS) of centred sketches (n, SKETCH_SIZE)."""
-    values, vectors = np.linalg.eigh(sketches @ sketches.T)
-    values, vectors = values[::-1][:DIMENSIONS], vectors[:, ::-1][:, :DIMENSIONS]
-    keep = max(1, np.count_nonzero(values > 1e-6 * values[0]))
-    return sketches.T @ (vectors[:, :keep] / np.sqrt(np.maximum(values[:keep], np.float32(1e-12))))
+    values, vectors = kernel_spectrum(sketches @ sketches.T).leading(DIMENSIONS)
+    return sketches.T @ (vectors / np.sqrt(values)) if len(values) else np.zeros((SKETCH_SIZE, 1))

@@ -1,12 +1,13 @@
 """`BagOfFeatures`, a scikit-learn transformer over images."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from inspect import signature
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from scmfa.encoders.base import State
@@ -20,7 +21,8 @@ from scmfa.features.registry import Descriptor, find_descriptor
 _SAMPLE_IMAGES = 2000
 
 
-class BagOfFeatures(TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class BagOfFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn images into counts of visual words.
 
     Parameters
@@ -42,37 +44,24 @@ class BagOfFeatures(TransformerMixin, BaseEstimator):
     tree_ : the arrays of the vocabulary tree.
     """
 
-    def __init__(
-        self,
-        extractor: str | Callable[..., Any] = "surf",
-        channels: Sequence[str] | None = None,
-        *,
-        options: dict[str, Any] | None = None,
-        levels: int = 1,
-        branches: int = 500,
-        strongest: float = 0.8,
-        per_class: bool = False,
-        size: int = 300,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.extractor = extractor
-        self.channels = channels
-        self.options = options
-        self.levels = levels
-        self.branches = branches
-        self.strongest = strongest
-        self.per_class = per_class
-        self.size = size
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    extractor: str | Callable[..., Any] = "surf"
+    channels: Sequence[str] | None = None
+    _: KW_ONLY
+    options: dict[str, Any] | None = None
+    levels: int = 1
+    branches: int = 500
+    strongest: float = 0.8
+    per_class: bool = False
+    size: int = 300
+    n_jobs: int | None = -1
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Iterable[ImageLike], y: Sequence[Any] | None = None) -> Self:
         """Learn the vocabulary on a list of images, given as paths or arrays."""
         images = listed_images(X)
         if self.per_class and (y is None or len(y) != len(images)):
             raise UserError(f"per_class needs y, with a label for each of the {len(images)} images")
-        classes = np.asarray(y) if self.per_class else None
+        classes = np.asarray(y, str) if self.per_class else None
         return self.with_tree(
             fit_on_images(self._block(), images, _SAMPLE_IMAGES, self.size, self.random_state, self.n_jobs, classes)
         )
@@ -80,6 +69,7 @@ class BagOfFeatures(TransformerMixin, BaseEstimator):
     def with_tree(self, tree: State) -> Self:
         """Take a vocabulary tree that is already learned."""
         self.tree_, self.vocabulary_ = tree, vocabulary(tree)
+        self._n_features_out = len(self.vocabulary_)
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> np.ndarray:

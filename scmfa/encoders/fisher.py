@@ -17,6 +17,7 @@ from scmfa.encoders.base import State, View
 from scmfa.encoders.mixture import Mixture, fit_mixture
 from scmfa.encoders.posteriors import Posteriors, Statistics
 from scmfa.errors import UserError
+from scmfa.pca import spectrum
 
 _f = np.float32
 _POSITION_SCALE = 0.5  # Beside descriptors of unit variance. It only sways where the mixture starts.
@@ -102,8 +103,8 @@ class Fisher:
         positions, descriptors = samples[:, :2], samples[:, 2:]
         centre = descriptors.mean(axis=0, dtype=np.float64)
         centred = descriptors[:: len(descriptors) // 30_000 + 1] - centre
-        energies, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-        axes = axes[:, ::-1][:, : self.dimensions - 2 * self.spatial] / np.sqrt(max(energies.sum(), 1e-8))
+        energies, axes = spectrum(centred.T @ centred / len(centred))
+        axes = axes[:, : self.dimensions - 2 * self.spatial] / np.sqrt(max(energies.sum(), 1e-8))
         axes = np.pad(axes, ((0, 0), (2 * self.spatial, 0)))
         state = {"axes": np.ascontiguousarray(axes, _f), "origin": (centre @ axes).astype(_f)}
         return state | self.fit_mixture(self.project(state, View(positions, descriptors)), seed)._asdict()

@@ -1,8 +1,7 @@
-"""Fusing blocks: normalising each, reducing groups of them by PCA, and storing them compactly."""
+"""Fusing blocks: normalising each, and storing them compactly."""
 
 import numpy as np
 
-_RANK_TOLERANCE = 1e-6  # of the largest eigenvalue: below it, a float32 Gram matrix holds only rounding
 _VARIANCE_FLOOR = 0.05  # of the mean variance: keeps a dimension that hardly moved in training from exploding later
 _PRIOR_WORKS = 20  # with fewer works than this, a dimension's variance is mostly taken to be the mean one
 
@@ -25,30 +24,6 @@ def normalisation(vectors: np.ndarray, standardize: bool) -> tuple[np.ndarray, n
     floor = (_VARIANCE_FLOOR + _PRIOR_WORKS / len(vectors)) * variances.mean()
     scale = 1 / np.sqrt(variances + floor) if standardize else np.ones(1, np.float32)
     return mean, (scale / np.sqrt((variances * scale**2).sum())).astype(np.float32)
-
-
-def fused_gram(grams: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    """The Gram matrix (n, n) of blocks side by side, each scaled by the root of its weight."""
-    fused = np.zeros_like(grams[0])
-    for weight, gram in zip(weights, grams, strict=True):
-        fused += float(weight) * gram
-    return fused
-
-
-def reduce_gram(gram: np.ndarray, fitted: np.ndarray, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
-    """The Gram matrix (n, n) that the vectors behind `gram` have after a PCA fitted on the rows `fitted`.
-
-    Also returns B (len(fitted), p), which folds the PCA into a later projection: coefficients `a` on the reduced
-    vectors of the fitted rows give, up to an offset, what `B @ B.T @ a` gives on their full vectors.
-    """
-    across = gram[:, fitted] - gram[:, fitted].mean(axis=1, keepdims=True)
-    across -= across[fitted].mean(axis=0)
-    values, vectors = np.linalg.eigh(across[fitted])
-    keep = np.flatnonzero(values > _RANK_TOLERANCE * max(values[-1], 0))[-dimensions:]
-    gain = np.sqrt(len(fitted) / values[keep].sum()) if len(keep) else 1  # back to a total variance of one
-    basis = vectors[:, keep] * gain
-    reduced = across @ (basis / np.sqrt(values[keep]))
-    return reduced @ reduced.T, basis
 
 
 def quantise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,10 +1,11 @@
 """`FisherEncoder`, a scikit-learn transformer over images."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from scmfa.encoders.block import Block
@@ -13,7 +14,8 @@ from scmfa.encoders.images import ImageLike, as_picture, fit_on_images, listed_i
 _SAMPLE_IMAGES = 400
 
 
-class FisherEncoder(TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class FisherEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn images into improved Fisher vectors of one dense descriptor.
 
     Parameters
@@ -35,32 +37,18 @@ class FisherEncoder(TransformerMixin, BaseEstimator):
     weights_, means_, variances_ : the mixture, of shapes (K,), (K, d) and (K, d).
     """
 
-    def __init__(
-        self,
-        descriptor: str = "sift",
-        channels: Sequence[str] = ("ycbcr.y",),
-        *,
-        options: dict[str, Any] | None = None,
-        n_components: int = 256,
-        n_dimensions: int = 64,
-        spatial: bool = True,
-        mirror: bool = False,
-        size: int = 300,
-        engine: Literal["native", "reference"] = "native",
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.descriptor = descriptor
-        self.channels = channels
-        self.options = options
-        self.n_components = n_components
-        self.n_dimensions = n_dimensions
-        self.spatial = spatial
-        self.mirror = mirror
-        self.size = size
-        self.engine = engine
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    descriptor: str = "sift"
+    channels: Sequence[str] = ("ycbcr.y",)
+    _: KW_ONLY
+    options: dict[str, Any] | None = None
+    n_components: int = 256
+    n_dimensions: int = 64
+    spatial: bool = True
+    mirror: bool = False
+    size: int = 300
+    engine: Literal["native", "reference"] = "native"
+    n_jobs: int | None = -1
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
         """Fit the PCA and the mixture on descriptors drawn from a list of images, given as paths or arrays."""
@@ -73,6 +61,7 @@ class FisherEncoder(TransformerMixin, BaseEstimator):
         self.weights_ = np.pad(self.state_["weights"], unused)
         self.means_ = np.pad(self.state_["means"], (unused, (0, 0)))
         self.variances_ = np.pad(self.state_["variances"], (unused, (0, 0)), constant_values=1)
+        self._n_features_out = 2 * self.means_.size
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> np.ndarray:

@@ -14,6 +14,7 @@ from scmfa.dataset.splits import members
 from scmfa.encoders.base import State, View
 from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
 from scmfa.errors import UserError
+from scmfa.pca import spectrum
 
 MOST_WORDS = 100_000
 _VARIANCE_FLOOR = 0.02  # of the mean variance: keeps whitening from blowing up the directions that hold only noise
@@ -61,8 +62,8 @@ class Words:
     def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None) -> State:
         """With `classes`, each class learns an equal share of the first level (Perronnin 2008)."""
         if self.whiten:
-            variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(samples.T, bias=True)))
-            whitening = (axes / np.sqrt(variances + _VARIANCE_FLOOR * variances.mean() + 1e-12)).astype(np.float32)
+            axes = spectrum(np.atleast_2d(np.cov(samples.T, bias=True)))
+            whitening = axes.whitening(_VARIANCE_FLOOR * axes.values.mean() + 1e-12).astype(np.float32)
             return replace(self, whiten=False).fit(samples @ whitening, seed, classes) | {"whitening": whitening}
         rng = np.random.default_rng(seed)
 

@@ -22,7 +22,6 @@ DESCRIPTORS: dict[str, str | Descriptor] = {
     "surf": "scmfa.features.surf:surf",
     "layout": "scmfa.features.layout:color_layout",
     "pixels": "scmfa.features.layout:pixel_colors",
-    "backbone": "scmfa.features.backbone:backbone",
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
+from scmfa.pca import kernel_spectrum
 
 _RESTARTS = 200
 
@@ -32,7 +33,7 @@ def style_plane(names: list[str], means: np.ndarray, clusters: int) -> StylePlan
     _, first, found, sizes = np.unique(found, return_index=True, return_inverse=True, return_counts=True)
     cluster = np.argsort(np.lexsort((first, -sizes)))[found]
 
-    left, spread, _ = np.linalg.svd(np.pad(centred, ((0, 0), (0, 1))), full_matrices=False)  # Padded for d = 1.
-    points = left[:, :2] * spread[:2]
+    values, vectors = kernel_spectrum(centred @ centred.T)
+    points = vectors[:, :2] * np.sqrt(values[:2])
     points *= np.where(points[0] > 0, -1, 1)  # An axis has no sign of its own: fix one, so that plots repeat.
-    return StylePlane(names, cluster, points, spread[:2] ** 2 / max(np.sum(spread**2), 1e-30))
+    return StylePlane(names, cluster, points, values[:2] / max(values.sum(), 1e-30))

@@ -15,7 +15,7 @@ _ROUNDS = 80
 _SWAP_SIDE = 7
 
 
-def hang(vectors: np.ndarray, seed: int = 0) -> tuple[np.ndarray, int]:
+def grid_layout(vectors: np.ndarray, seed: int = 0) -> tuple[np.ndarray, int]:
     """For vectors (n, d): the work in each cell (n,), row by row, and the number of columns."""
     count = len(vectors)
     columns = min(count, math.ceil(math.sqrt(count * _ASPECT)))

@@ -4,19 +4,21 @@ Every fitted part has a prior, which it leaves only as works accumulate. With fe
 regression, made fair to small classes, at a cautious temperature.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from scmfa.dataset.splits import members
+from scmfa.learning.blocks import Map, serial
 from scmfa.learning.calibration import conformal_threshold, evidence_weights, predictive_quantiles, temperature
 from scmfa.learning.dictionary import class_atoms, learn_dictionary
 from scmfa.learning.graphs import balanced_sample
-from scmfa.learning.head import DISTANCE, Head, evidence, familiarity, lift, softmax
+from scmfa.learning.head import DISTANCE, Head, evidence, in_class_score, lift, softmax
 from scmfa.learning.mfa import discriminants
+from scmfa.learning.regression import Regression
 from scmfa.learning.settings import Settings
 from scmfa.learning.shrinkage import class_sizes, half_reach, reach
+from scmfa.pca import spectrum
 
 # The numbers of works at which an estimate counts as much as its prior: a class's mean, the within-class covariance,
 # its size alone, and the weights of the evidence.
@@ -32,35 +34,29 @@ _CALIBRATION_LIMIT = 6000
 
 
 def fit_head(
-    base: np.ndarray,
-    refitted: Callable[[np.ndarray], np.ndarray],
-    codes: np.ndarray,
-    y: np.ndarray,
-    groups: np.ndarray,
-    folds: np.ndarray,
-    settings: Settings,
-    seed: int,
+    regression: Regression, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int, run: Map = serial
 ) -> tuple[np.ndarray, Head, np.ndarray]:
     """The map (k + m, d) from base coordinates to the embedding, the head, and cross-fitted probabilities (n, C).
 
-    `base` (n, k + m) holds held-out base coordinates, and `refitted(mask)` gives those of some rows as if no other
-    rows existed. Each fold is answered by stages fitted on the other folds.
+    Each fold is answered by stages fitted on the other folds.
     """
+    codes, base, refitted, folds, _ = regression
     sizes = class_sizes(y, groups, len(codes))
     if settings.features == "complete":
         regular = min(settings.regular_dimensions, sizes.sum() // _WORKS_PER_REGULAR_FEATURE)
         settings = replace(settings, regular_dimensions=regular) if regular else replace(settings, features="irregular")
     reaches = reach(sizes, half_reach(base[:, : codes.shape[1]], codes[y], (sizes[y] - 0.5) * (sizes[y] > 1)))
 
-    def fit_stages(values: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    def fit_stages(kept: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        kept = kept | (not kept.any())
+        values = base if kept.all() else refitted(kept)
         mapping, points = discriminants(values, codes, y[kept], groups[kept], settings)
         arrays = _class_models(values @ mapping, points, reaches, y[kept], groups[kept], settings)
         return mapping, arrays | {"log_sizes": np.log1p(sizes) - np.log1p(sizes).mean()}
 
-    final = fit_stages(base, np.arange(len(y)))
     parts = members(folds)
-    others = [folds != folds[rows[0]] for rows in parts]
-    stages = [fit_stages(refitted(kept), kept) if kept.any() else final for kept in others]
+    masks = [np.ones(len(y), bool), *(folds != folds[rows[0]] for rows in parts)]
+    final, *stages = run(fit_stages, masks, "Calibrating")
 
     # A work that is alone in its class cannot be recognised once it is left out, so it says nothing of reliability.
     usable = np.flatnonzero(sizes[y] > 1)
@@ -74,12 +70,12 @@ def fit_head(
     for rows, (mapping, arrays) in zip(parts, stages, strict=True):
         embedding = base[rows] @ mapping
         logits = Head(arrays | {"weights": weights}).logits(embedding)
-        probabilities[rows], familiar[rows] = softmax(logits), familiarity(arrays, embedding, logits)
+        probabilities[rows], familiar[rows] = softmax(logits), in_class_score(arrays, embedding, logits)
 
     mapping, arrays = final
     arrays["weights"] = weights
     arrays["threshold"] = np.array([conformal_threshold(probabilities[judged], y[judged], settings.coverage)])
-    arrays["familiarity"] = predictive_quantiles(familiar[judged], works)
+    arrays["in_class_scores"] = predictive_quantiles(familiar[judged], works)
     return mapping, Head({name: np.ascontiguousarray(array) for name, array in arrays.items()}), probabilities
 
 
@@ -131,6 +127,7 @@ def _class_models(
     subclasses, owners = class_atoms(samples, labels, settings.atoms_per_class)
     sources = np.concatenate([groups[rows], np.full(classes, groups.max() + 1)])
     atoms = learn_dictionary(samples, labels, sources, subclasses + centers[owners], settings).atoms
+    arrays |= {"spams": np.ones(1)} if settings.engine == "reference" else {}
     firsts = np.searchsorted(owners, np.arange(classes))
     return arrays | {"atoms": atoms, "first_atoms": firsts, "sparsity": np.array([settings.sparsity])}
 
@@ -148,5 +145,4 @@ def _whitening(residuals: np.ndarray, sizes: np.ndarray, spreads: np.ndarray) ->
     variances = (freedom * covariance.diagonal() + _VARIANCE_WORKS * _PRIOR_VARIANCE) / (freedom + _VARIANCE_WORKS)
     scales = np.sqrt([variances[spanned == kind].mean() for kind in spanned])
     own = (1 - _SHRINKAGE) * freedom / (freedom + _COVARIANCE_WORKS)
-    values, vectors = np.linalg.eigh(own * covariance + (1 - own) * prior * np.outer(scales, scales))
-    return vectors / np.sqrt(values.clip(0) + _LEAST_VARIANCE)
+    return spectrum(own * covariance + (1 - own) * prior * np.outer(scales, scales)).whitening(_LEAST_VARIANCE)

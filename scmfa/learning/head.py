@@ -1,6 +1,7 @@
 """From an embedding to calibrated answers. This is all that prediction needs, so it imports no scipy."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -35,11 +36,12 @@ def evidence(arrays: dict[str, np.ndarray], embedding: np.ndarray) -> np.ndarray
     if "atoms" in arrays:
         # Classes do not compete for a sample: shared codes favour one of two similar classes almost at random.
         dictionaries = np.split(arrays["atoms"], arrays["first_atoms"][1:])
-        kinds.append(np.column_stack([_likeness(samples, own, arrays["sparsity"].item()) for own in dictionaries]))
+        code = partial(lasso, sparsity=arrays["sparsity"].item(), engine="reference" if "spams" in arrays else "native")
+        kinds.append(np.column_stack([_likeness(samples, own, code(samples, own)) for own in dictionaries]))
     return np.stack(kinds)
 
 
-def familiarity(arrays: dict[str, np.ndarray], embedding: np.ndarray, logits: np.ndarray) -> np.ndarray:
+def in_class_score(arrays: dict[str, np.ndarray], embedding: np.ndarray, logits: np.ndarray) -> np.ndarray:
     """How well (m,) each work fits its best class.
 
     A distinctive class gives strangers high logits too, so more is asked of it. Logits also keep growing far beyond
@@ -50,9 +52,9 @@ def familiarity(arrays: dict[str, np.ndarray], embedding: np.ndarray, logits: np
     return logits.max(axis=1) - np.linalg.norm(means, axis=1) / 2 - distances / (means.shape[1] + 1)
 
 
-def _likeness(samples: np.ndarray, atoms: np.ndarray, sparsity: float) -> np.ndarray:
+def _likeness(samples: np.ndarray, atoms: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The cosine (m,) between unit samples and their reconstruction from the positive part of their lasso codes."""
-    codes = lasso(samples, atoms, sparsity).clip(0)
+    codes = codes.clip(0)
     squares = (codes @ (atoms @ atoms.T) * codes).sum(axis=1)
     return (codes * (samples @ atoms.T)).sum(axis=1) / np.sqrt(np.maximum(squares, 1e-24))
 
@@ -78,7 +80,7 @@ class Head:
 
     def novelty(self, embedding: np.ndarray) -> np.ndarray:
         """The share (m,) of known works, held out, that look more familiar than this one."""
-        known, own = self.arrays["familiarity"], familiarity(self.arrays, embedding, self.logits(embedding))
+        known, own = self.arrays["in_class_scores"], in_class_score(self.arrays, embedding, self.logits(embedding))
         return 1 - np.searchsorted(known, own, side="right") / len(known)
 
     def similarity_space(self, embedding: np.ndarray, probabilities: np.ndarray | None = None) -> np.ndarray:

@@ -11,16 +11,12 @@ import numpy as np
 from scipy import linalg, sparse
 
 from scmfa.learning.graphs import balanced_sample, intrinsic_graph, laplacian, penalty_graph
-from scmfa.learning.ridge import kernel_variance
 from scmfa.learning.settings import Settings
 
-# A principal direction with less than this share of the total variance is rounding error.
-_RANK_TOLERANCE = 1e-6
 # A regular feature that keeps less of its spread than this, beside the irregular ones, only repeats them.
 _LEAST_NEW = 0.2
 # Beside irregular features of unit spread, the regular ones count for this much.
 _REGULAR_SPREAD = 0.7
-_POWER_ITERATIONS = 3
 
 
 class Discriminants(NamedTuple):
@@ -41,18 +37,6 @@ def class_codes(y: np.ndarray, dimensions: int) -> np.ndarray:
     codes = np.linalg.qr(axes - axes.mean(axis=0))[0]
     codes /= np.linalg.norm(codes, axis=1, keepdims=True)
     return codes - codes[y].mean(axis=0)
-
-
-def principal_coordinates(gram: np.ndarray, count: int) -> np.ndarray:
-    """The samples (n, m) on up to `count` principal axes of an uncentred Gram matrix, by subspace iteration."""
-    centered = gram - gram.mean(axis=0)
-    centered -= centered.mean(axis=1, keepdims=True)
-    basis = np.random.default_rng(0).normal(size=(len(gram), min(count + count // 4 + 8, len(gram)))).astype(gram.dtype)
-    for _ in range(_POWER_ITERATIONS):
-        basis = linalg.qr(centered @ basis, mode="economic")[0]
-    values, vectors = np.linalg.eigh((basis.T @ centered @ basis).astype(np.float64))
-    kept = np.flatnonzero(values > _RANK_TOLERANCE * len(gram) * kernel_variance(gram))[::-1][:count]
-    return basis @ vectors[:, kept] * np.sqrt(values[kept])
 
 
 def scatter(samples: np.ndarray, graph: sparse.csr_array) -> np.ndarray:

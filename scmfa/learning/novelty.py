@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 256
 
 
 def fit_novelty(appearance: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """What `novelty` reads, from appearance vectors (n, d), and each work's held-out `class_similarity` (n,)."""
+    """What `novelty_of` reads, from appearance vectors (n, d), and each work's held-out `class_similarity` (n,)."""
     from scmfa.learning.calibration import predictive_quantiles  # prediction imports no scipy
 
     counts, pairs = np.bincount(y), np.unique([y, groups], axis=1, return_inverse=True)[1].ravel()
@@ -34,7 +34,7 @@ def class_similarity(arrays: dict[str, np.ndarray], appearance: np.ndarray) -> n
     return _root((appearance @ arrays["means"].T).max(axis=1))
 
 
-def novelty(arrays: dict[str, np.ndarray], by_head: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+def novelty_of(arrays: dict[str, np.ndarray], by_head: np.ndarray, similarity: np.ndarray) -> np.ndarray:
     """The share (m,) of known works that look more familiar: the head's share and this one's, averaged as log odds."""
     by_look = 1 - np.searchsorted(arrays["quantiles"], similarity, side="right") / len(arrays["quantiles"])
     shares = np.clip([by_head, by_look], 1e-3, 1 - 1e-3)

@@ -6,11 +6,14 @@ then its squared length. Refitted without the rows g, it takes the values T_g - 
 """
 
 import logging
+from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, eigvalsh, lapack
+from scipy.linalg import cholesky, eigvalsh, lapack
 
 from scmfa.dataset.splits import members
+
+TYPICAL_RIDGE = 0.1
 
 
 def kernel_variance(gram: np.ndarray) -> float:
@@ -21,22 +24,15 @@ def kernel_variance(gram: np.ndarray) -> float:
     return max(variance, 1e3 * float(np.finfo(gram.dtype).eps) * size) or 1.0
 
 
-def deflated(gram: np.ndarray, share: float) -> np.ndarray:
-    """The Gram matrix (n, n) with `share` of its noise floor taken off every eigenvalue.
+def deflated(values: np.ndarray, share: float, samples: int) -> np.ndarray:
+    """The eigenvalues (r,) of so many centred `samples`, each less `share` of their noise floor.
 
     In very many dimensions each sample has a part that no other shares. That lifts all eigenvalues alike, as a ridge
     would, and by more than is wanted. The floor is the 5% quantile, below which lie only the directions of duplicates.
-    With more samples than dimensions it is zero, and nothing changes.
+    With more samples than dimensions it is zero. Small eigenvalues keep a tenth of their size, and so stay positive.
     """
-    if not share:
-        return gram
-    values, vectors = eigh(gram, driver="evd")
-    floor = share * max(np.quantile(values, 0.05, method="higher"), 0)
-    low = np.flatnonzero(0.9 * values < floor)
-    # Small eigenvalues keep a tenth of their size, so that the result stays positive semi-definite.
-    result = gram + (vectors[:, low] * (floor - 0.9 * values[low].clip(0))) @ vectors[:, low].T
-    result.flat[:: len(gram) + 1] -= floor
-    return result
+    floor = np.quantile(np.pad(values, (0, samples))[: max(samples - 1, 1)], 0.05, method="higher")
+    return np.maximum(values - share * floor, values / 10)
 
 
 class Ridge:
@@ -75,12 +71,37 @@ class Ridge:
 
 def held_out_values(precision: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Each row's value (n, d) in the fit that leaves its whole group out; zero if there is no other group."""
-    coefficients = precision @ targets
-    values = np.zeros_like(coefficients)
-    parts = members(groups)
-    for size in {len(part) for part in parts} - {len(groups)}:
+    residuals = precision @ targets
+    return _left_out(targets, residuals, lambda rows: precision[rows[:, :, None], rows[:, None]], groups, len(groups))
+
+
+def held_out_from_axes(
+    scores: np.ndarray, shrunk: np.ndarray, moments: np.ndarray, targets: np.ndarray, groups: np.ndarray, samples: int
+) -> np.ndarray:
+    """The same for some whole groups among `samples`, from their `scores` Z (m, r) on the principal axes.
+
+    `shrunk` (r,) is each axis's eigenvalue plus rho, and `moments` (r, d) is Z' T over all samples, for centred T.
+    """
+    weighted = scores / shrunk.astype(scores.dtype)
+
+    def complement(rows: np.ndarray) -> np.ndarray:
+        return np.eye(rows.shape[1]) - weighted[rows] @ scores[rows].swapaxes(1, 2) - 1 / samples
+
+    return _left_out(targets, targets - weighted @ moments.astype(scores.dtype), complement, groups, samples)
+
+
+def _left_out(
+    targets: np.ndarray,
+    residuals: np.ndarray,
+    complement: Callable[[np.ndarray], np.ndarray],
+    groups: np.ndarray,
+    samples: int,
+) -> np.ndarray:
+    """`complement(rows)` (g, s, s) is I less the hat matrix within g groups of s rows, scaled as `residuals`."""
+    values, parts = np.zeros(residuals.shape), members(groups)
+    for size in {len(part) for part in parts} - {samples}:
         rows = np.array([part for part in parts if len(part) == size])
-        values[rows] = targets[rows] - np.linalg.solve(precision[rows[:, :, None], rows[:, None]], coefficients[rows])
+        values[rows] = targets[rows] - np.linalg.solve(complement(rows), residuals[rows])
     return values
 
 

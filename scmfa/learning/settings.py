@@ -1,54 +1,53 @@
-"""Every learning parameter: the [learning] table of a preset."""
+"""Every learning parameter: the [learning] table of a preset, and the keywords of the estimators."""
 
-from dataclasses import dataclass
-from math import inf
-from typing import Literal, get_args
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from scmfa.errors import UserError
 
 Features = Literal["complete", "regular", "irregular"]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0)]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     """docs/learning.md gives each parameter's part in the method. The paper's symbols are in the comments."""
 
+    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
+
     features: Features = "complete"
-    ridge: float = 0.1
-    deflation: float = 0.0
-    intrinsic_neighbors: int = 5  # k1
-    penalty_pairs: int = 100  # k2
-    principal_components: int = 128
-    regular_dimensions: int = 27
-    irregular_dimensions: int = 256
-    atoms_per_class: int = 4
-    sparsity: float = 0.1  # lambda
-    discrimination: float = 0.1  # alpha
-    balance: float = 0.9  # beta
-    anchor: float = 30.0
-    dictionary_iterations: int = 2
-    coverage: float = 0.9
-    block_size: int = 512
-    epochs: int = 3
-
-    def __post_init__(self) -> None:
-        if self.features not in get_args(Features):
-            raise UserError(f"features={self.features!r} is unknown: use one of {', '.join(get_args(Features))}.")
-        for name, value in vars(self).items():
-            low, high = _RANGES.get(name, (1, inf))
-            if name != "features" and not (low <= value <= high and value < inf):
-                wanted = f"of at least {low}" if high == inf else f"from {low} to {high}"
-                raise UserError(f"{name}={value} is out of range: use a finite value {wanted}.")
+    _: KW_ONLY
+    ridge: Annotated[float, Field(ge=1e-8)] | Literal["auto"] = "auto"
+    deflation: Share = 0.0
+    intrinsic_neighbors: Count = 5  # k1
+    penalty_pairs: Count = 100  # k2
+    principal_components: Count = 128
+    regular_dimensions: Count = 27
+    irregular_dimensions: Count = 256
+    atoms_per_class: Annotated[int, Field(ge=0)] = 4
+    sparsity: Weight = 0.1  # lambda
+    discrimination: Weight = 0.1  # alpha
+    balance: Share = 0.9  # beta
+    anchor: Weight = 30.0
+    dictionary_iterations: Count = 2
+    coverage: Annotated[float, Field(ge=0.01, le=1)] = 0.9
+    block_size: Count = 512
+    epochs: Count = 3
+    engine: Literal["native", "reference"] = "native"
 
 
-# Every other number is a count of at least one.
-_RANGES = {
-    "ridge": (1e-8, inf),
-    "deflation": (0, 1),
-    "atoms_per_class": (0, inf),
-    "sparsity": (0, inf),
-    "discrimination": (0, inf),
-    "balance": (0, 1),
-    "anchor": (0, inf),
-    "coverage": (0.01, 1),
-}
+def checked_settings(parameters: dict[str, Any]) -> Settings:
+    """Those of an estimator's `parameters` that are settings, validated."""
+    names = {field.name for field in fields(Settings)}
+    try:
+        return _VALIDATOR.validate_python({name: value for name, value in parameters.items() if name in names})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UserError(f"{fault['loc'][0]}={fault['input']!r}: {fault['msg']}.") from error
+
+
+_VALIDATOR = TypeAdapter(Settings)

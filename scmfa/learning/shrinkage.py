@@ -6,8 +6,7 @@ Classes of any size can then be compared fairly, with means that a handful of wo
 
 import numpy as np
 
-# The values of b that `half_reach` tries. The largest stands in where the works show no signal.
-_HALF_REACHES = np.geomspace(0.1, 200, 41)
+_LARGEST_HALF_REACH = 20  # times the number of works. It stands in where they show no signal
 
 
 def class_sizes(y: np.ndarray, groups: np.ndarray, classes: int) -> np.ndarray:
@@ -21,9 +20,10 @@ def reach(sizes: np.ndarray, half: float | np.ndarray) -> np.ndarray:
 
 def half_reach(scores: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> float:
     """The least-squares b, from held-out scores (n, k), each row's class code (n, k) and its classmates' count (n,)."""
-    expected = reach(sizes, _HALF_REACHES[:, None])
+    halves = np.geomspace(0.1, _LARGEST_HALF_REACH * len(sizes), 61)
+    expected = reach(sizes, halves[:, None])
     misfit = expected**2 @ (codes**2).sum(axis=1) - 2 * expected @ (scores * codes).sum(axis=1)
-    return float(_HALF_REACHES[misfit.argmin()])
+    return float(halves[misfit.argmin()])
 
 
 def debiased(base: np.ndarray, codes: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:

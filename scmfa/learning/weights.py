@@ -4,9 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from scmfa.dataset.splits import members
-from scmfa.encoders.fusion import fused_gram
 from scmfa.learning.calibration import evidence_weights, log_loss
-from scmfa.learning.ridge import Ridge, kernel_variance
+from scmfa.learning.ridge import TYPICAL_RIDGE, Ridge, kernel_variance
 from scmfa.learning.settings import Settings
 
 # Each step is cubic in the number of works, and a few weights need no more works than this.
@@ -17,7 +16,7 @@ _PRIOR_SPREAD = 1.0
 
 
 def learn_weights(
-    grams: list[np.ndarray], y: np.ndarray, groups: np.ndarray, prior: np.ndarray, settings: Settings
+    grams: np.ndarray, y: np.ndarray, groups: np.ndarray, prior: np.ndarray, settings: Settings
 ) -> np.ndarray:
     """Weights (blocks,) on the Gram matrices (n, n), with the same sum as `prior`, from which they start."""
     prior = np.asarray(prior, np.float64)
@@ -25,11 +24,12 @@ def learn_weights(
     classes, labels = np.unique(y[rows], return_inverse=True)
     if len(grams) == 1 or len(classes) < 2:
         return prior
-    blocks = [gram[np.ix_(rows, rows)] for gram in grams]
+    ridge = TYPICAL_RIDGE if settings.ridge == "auto" else settings.ridge
+    blocks = np.array([gram[np.ix_(rows, rows)] for gram in grams])
 
     def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
         weights = prior * np.exp(logs)
-        loss, gradient = fusion_loss(blocks, weights, labels, settings.ridge)
+        loss, gradient = fusion_loss(blocks, weights, labels, ridge)
         stiffness = 1 / (_PRIOR_SPREAD**2 * len(rows))
         return loss + stiffness * (logs @ logs) / 2, gradient * weights + stiffness * logs
 
@@ -38,9 +38,9 @@ def learn_weights(
     return weights * prior.sum() / weights.sum()
 
 
-def fusion_loss(grams: list[np.ndarray], weights: np.ndarray, y: np.ndarray, ridge: float) -> tuple[float, np.ndarray]:
+def fusion_loss(grams: np.ndarray, weights: np.ndarray, y: np.ndarray, ridge: float) -> tuple[float, np.ndarray]:
     """The leave-one-out log loss of the weighted kernel at its best temperature, and the gradient (blocks,)."""
-    fused = fused_gram(grams, weights)
+    fused = np.tensordot(weights.astype(grams[0].dtype), grams, 1)
     precision = Ridge(fused, ridge).precision.astype(fused.dtype)
     targets = np.eye(y.max() + 1, dtype=fused.dtype)[y]
     coefficients, diagonal = precision @ targets, precision.diagonal()[:, None]

@@ -71,3 +71,16 @@ def file_digest(path: Path) -> str:
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_text(digest)
     return digest
+
+
+def noted_folder(name: str) -> list[Path]:
+    """The folder that last went by this bare name, if any. Given a full path, it is noted under its name."""
+    path = Path(name).expanduser()
+    note = cache_folder() / "folders" / hashlib.sha256(os.fsencode(path.name)).hexdigest()[:32]
+    with suppress(OSError):
+        if path.is_absolute() and path.is_dir():
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_bytes(os.fsencode(path))
+        elif name == path.name:
+            return [Path(os.fsdecode(note.read_bytes()))]
+    return []

@@ -11,7 +11,7 @@ import numpy as np
 from scmfa.errors import UserError
 from scmfa.networks import hub
 from scmfa.networks.architecture import SUPPORTED, read_architectures
-from scmfa.networks.cache import file_digest
+from scmfa.networks.cache import file_digest, noted_folder
 
 
 class Checkpoint:
@@ -92,7 +92,7 @@ def _local_folder(name: str) -> Path | None:
     """None stands for a network that may be downloaded."""
     library, downloadable = os.environ.get("SCMFA_WEIGHTS"), hub.HUB_NAME.fullmatch(name)
     needed = ("config.json", "model.safetensors") if downloadable else ("config.json",)
-    for folder in [Path(name), *([Path(library, Path(name).name)] if library else [])]:
+    for folder in [Path(name), *([Path(library, Path(name).name)] if library else []), *noted_folder(name)]:
         if all((folder.expanduser() / file).is_file() for file in needed):
             return folder.expanduser()
     if not downloadable:

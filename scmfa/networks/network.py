@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -118,6 +119,11 @@ class Network:
             return np.zeros((0, len(session.checkpoint.tensor("text_model.head.bias"))), np.float32)
         outputs = session.run(embedded_texts(session.checkpoint, texts))
         return np.stack([vector / np.linalg.norm(vector) for (vector,) in outputs])
+
+
+def portable_name(weights: str) -> str:
+    """A folder's name in place of its path. On this machine that name still finds it."""
+    return Path(weights).name if Path(weights).is_absolute() or weights.startswith("~") else weights
 
 
 @cache

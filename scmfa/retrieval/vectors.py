@@ -31,7 +31,7 @@ def towards_classes(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return unit_rows(vectors + LABEL_PULL * unit_rows(sums)[labels])
 
 
-class Vectors:
+class CosineIndex:
     """Unit vectors (n, d), one a work."""
 
     def __init__(self, arrays: dict[str, np.ndarray]) -> None:

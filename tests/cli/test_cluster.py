@@ -10,7 +10,7 @@ import pytest
 
 import scmfa
 from scmfa import Collection, Config, UserError, Workspace
-from scmfa.workflow.runner import Runner
+from scmfa.parallel.runner import Runner
 
 distributed = pytest.importorskip("distributed")
 
@@ -75,7 +75,7 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster, 
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("scmfa.workflow.cluster.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("scmfa.parallel.cluster.CONNECT_SECONDS", 1)
     with pytest.raises(UserError, match="No Dask scheduler answers"):
         list(Runner(scheduler=free_address()).spread(abs, [1], "Testing"))
 

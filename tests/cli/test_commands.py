@@ -207,7 +207,7 @@ def test_help_and_predict_import_nothing_heavy(cli, paintings, tiny):
 
     cli("train", paintings, "--task", "artist", "--config", tiny)
     assert "numpy" not in imported("--help")
-    assert not {"sklearn", "matplotlib", "faiss"} & imported("predict", paintings.parent / "images/copy.jpg")
+    assert not {"sklearn", "matplotlib", "pydantic"} & imported("predict", paintings.parent / "images/copy.jpg")
 
 
 def test_training_again_keeps_the_config(cli, paintings, tiny):
@@ -254,7 +254,7 @@ def test_the_paper_preset_trains_on_its_57_distinct_blocks(cli, paintings):
     small = [row | {"encoding": {"components": 2, "dimensions": 8}} for row in table["blocks"]]
     config = Config(**table | {"blocks": small, "size": 96})
     training = scmfa.train(scmfa.Workspace(), scmfa.Collection.load(paintings), "style", config)
-    assert len(training.models[0].space.features.blocks) == 57
+    assert len(training.models[0].pipeline.embedders) == 57
     assert training.summary()["tasks"]["style"]["held_out_accuracy"] > 0.7
 
 

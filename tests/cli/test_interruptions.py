@@ -51,7 +51,7 @@ def test_fifty_kills_lose_nothing(cli, job):
     # Forks of a process that has done its imports spend their lives in the work itself.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["scmfa.cli.main", "scmfa.workflow.train", "scmfa.workflow.indexing", "scipy.linalg"]
+        ["scmfa.cli.main", "scmfa.attribution.train", "scmfa.search.indexing", "scmfa.attribution.fit", "scipy.stats"]
     )
 
     def run(name, seconds):

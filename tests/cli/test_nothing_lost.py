@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scmfa.workflow.outputs import RECORD
+from scmfa.storage.outputs import RECORD
 
 WORKSPACE = Path("scmfa-workspace")
 

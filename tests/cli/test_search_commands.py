@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scmfa.workflow import retrieval_scores
-
 WAYS = ["embedding", "keypoints", "layout"]
 
 
@@ -85,17 +83,16 @@ def test_embedding_finds_the_painter_and_ranks_their_works_by_looks(cli, paintin
         assert found and all(m["labels"]["artist"] != painter and m["labels"]["style"] == style for m in found)
 
 
-def test_an_index_notices_its_model_being_trained_and_retrained(cli, own_paintings, small):
+def test_an_index_follows_its_model_being_trained_and_retrained(cli, own_paintings, small):
     query = work(own_paintings, 5)
     cli("index", own_paintings, "--config", small)
     cli("train", "--task", "artist", "--config", small)
-    assert "trained after the index" in cli("recommend", query).err
-    assert cli("index", "--json").json["computed"] == 56
+    assert "up to date" in cli("recommend", query).err
+    assert cli("index", "--json").json["tasks"] == ["artist"]
     work(own_paintings, 10).unlink()
     cli("train", "--task", "artist", "--config", small)
-    assert "retrained" in cli("recommend", query, code=2).err
-    assert cli("index", "--json").json["computed"] == 55
     assert len(results(cli, query)) == 10
+    assert cli("index", "--json").json["computed"] == 0
     assert "not trained with default" in cli("index", "--task", "artist", "--preset", "default", code=2).err
 
 
@@ -201,7 +198,7 @@ def test_no_query_is_scored_by_a_label_that_was_taught(cli, own_paintings, small
     with own_paintings.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
     cli("train", own_paintings, "--task", "style", "--config", small)
-    monkeypatch.setattr(retrieval_scores, "FOLDS", 3)
+    monkeypatch.setattr("scmfa.search.evaluate.FOLDS", 3)
     scores = cli("evaluate", "--retrieval", "--split", "cv", "--json").json["style"]
     assert scores["n_test"] == 55 and scores["precision_at_4"] < 0.45
     assert (

@@ -107,7 +107,7 @@ def test_a_mixture_fitted_on_the_collection_is_no_larger_than_it(cli, works):
     sizes = {"Tiler A": 4, "Swirler A": 4, "Stippler A": 4}
     config = Config.preset().model_copy(update={"vocabulary": "collection"})
     (model,) = scmfa.train(Workspace(), Collection.load(table(works, sizes)), None, config).models
-    assert {len(state["weights"]) for state in model.space.features.states} == {12}
+    assert {len(each.state["weights"]) for each in model.pipeline.embedders} == {12}
     answers = model.predict([path for painter in sizes for path in works[painter][10:]])
     assert [answer["label"] for answer in answers] == np.repeat(list(sizes), 4).tolist()
 

@@ -32,7 +32,7 @@ def test_how_the_table_is_read_stays_with_the_model(cli, own_paintings, french, 
     if event in ("move", "model alone"):
         table = table.parent.rename(tmp_path / "moved") / table.name
     if event == "model alone":
-        Path("scmfa-workspace/scmfa-workspace.json").write_text("{}")
+        Path("scmfa-workspace/scmfa-workspace.sqlite").write_text("")
     if event == "preset":
         cli("index", "--by", "layout", "--preset", "default")
     if event == "another column":

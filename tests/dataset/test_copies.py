@@ -7,12 +7,12 @@ import pytest
 from PIL import Image, ImageDraw
 
 from scmfa import Collection
-from scmfa.dataset.copies import FINGERPRINT_SIZE, copies_of, copy_groups, fingerprint
+from scmfa.dataset.copies import HASH_SIZE, copies_of, copy_groups, perceptual_hash
 from scmfa.dataset.decode import decode
 
 
 def prints(images):
-    return np.array([fingerprint(np.asarray(image.convert("RGB"))) for image in images])
+    return np.array([perceptual_hash(np.asarray(image.convert("RGB"))) for image in images])
 
 
 def texture(rng, cells=20, size=300):
@@ -64,10 +64,10 @@ def test_copies_join_and_works_in_a_series_stay_apart(series):
         side = 600 if series is fine_stripes else 170
         work.resize((side, side), Image.Resampling.LANCZOS).save(stream, "JPEG", quality=60)
         copies.append(Image.open(stream).resize(work.size, Image.Resampling.LANCZOS))
-    fingerprints, n = prints(works + copies), len(works)
-    assert fingerprints.shape == (2 * n, FINGERPRINT_SIZE) and fingerprints.dtype == np.uint8
-    assert copy_groups(fingerprints).tolist() == 2 * list(range(n))
-    assert all(copies_of(fingerprints[i], fingerprints).tolist() == [i, n + i] for i in range(n))
+    hashes, n = prints(works + copies), len(works)
+    assert hashes.shape == (2 * n, HASH_SIZE) and hashes.dtype == np.uint8
+    assert copy_groups(hashes).tolist() == 2 * list(range(n))
+    assert all(copies_of(hashes[i], hashes).tolist() == [i, n + i] for i in range(n))
 
 
 def test_a_second_photograph_of_a_detailed_work():
@@ -81,8 +81,8 @@ def test_trees_find_what_exhaustive_search_finds():
     noisy = [
         (works[i] + rng.normal(0, 3, (28, 28, 3))).clip(0, 255).astype(np.uint8) for i in [*range(200), *[0] * 400]
     ]
-    fingerprints = np.array([fingerprint(pixels) for pixels in works + noisy])
-    assert copy_groups(fingerprints).tolist() == [copies_of(row, fingerprints[:1500])[0] for row in fingerprints]
+    hashes = np.array([perceptual_hash(pixels) for pixels in works + noisy])
+    assert copy_groups(hashes).tolist() == [copies_of(row, hashes[:1500])[0] for row in hashes]
 
 
 def test_none_and_one():
@@ -97,7 +97,7 @@ def test_known_pairs_of_painting91(shared_data):
     collection = Collection.load(shared_data / "Paintings91")
     plain = [name for name in collection.names if any(key in name for key in ("ROTHKO", "MALEVICH", "MONDRIAN"))]
     names = sorted({*plain, *(name for pair in pairs for name in pair)})
-    fingerprints = [fingerprint(decode(collection.paths[collection.names.index(name)], 300)) for name in names]
-    group = dict(zip(names, copy_groups(np.array(fingerprints)), strict=True))
+    hashes = [perceptual_hash(decode(collection.paths[collection.names.index(name)], 300)) for name in names]
+    group = dict(zip(names, copy_groups(np.array(hashes)), strict=True))
     assert all(group[first] == group[second] for first, second in pairs)
     assert len({group[name] for name in plain}) == len(plain)

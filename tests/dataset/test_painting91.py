@@ -40,7 +40,7 @@ def archive(parent, initial="E", dtype=np.uint8):
 def test_layout(tmp_path, initial, dtype):
     for path in (archive(tmp_path, initial, dtype), tmp_path):
         collection = Collection.load(path)
-        assert collection.kind == "painting91" and not is_official(collection)
+        assert collection.kind == "painting91" and not is_official(collection.paths, collection.split)
         assert collection.labels == {
             "artist": ["Vincent van Gogh", "Edouard Manet", "Pablo Picasso"],
             "style": [None, "Impressionism", "Cubism"],
@@ -60,8 +60,8 @@ def test_the_real_set_and_its_table(shared_data):
     assert len(set(collection.labels["artist"])) == 91 and collection.split.count("train") == 2275
     styled = collection.subset(i for i, style in enumerate(collection.labels["style"]) if style)
     assert (styled.split.count("train"), styled.split.count("test")) == (1250, 1088)
-    assert is_official(collection) and not is_official(styled)
+    assert is_official(collection.paths, collection.split) and not is_official(styled.paths, styled.split)
     table = Collection.load(shared_data / "painting91-labels.csv", images=shared_data / "Paintings91" / "Images")
-    assert is_official(table)
+    assert is_official(table.paths, table.split)
     table.split[:2] = table.split[1::-1]
-    assert not is_official(table)
+    assert not is_official(table.paths, table.split)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from scmfa import Collection
-from scmfa.dataset.copies import copy_groups, fingerprint
+from scmfa.dataset.copies import copy_groups, perceptual_hash
 from scmfa.dataset.decode import decode
 from scmfa.dataset.synthetic import paint_collection
 
@@ -11,7 +11,7 @@ def test_the_demo_collection_has_just_the_planted_copy(tmp_path):
     assert (len(collection), list(collection.labels)) == (146, ["artist", "style", "year"])
     assert [len(set(collection.labels[column])) for column in ("artist", "style")] == [9, 3]
     assert len(set(zip(collection.labels["artist"], collection.split, strict=True))) == 18
-    groups = copy_groups(np.array([fingerprint(decode(path, 300)) for path in collection.paths]))
+    groups = copy_groups(np.array([perceptual_hash(decode(path, 300)) for path in collection.paths]))
     copies = [name for name, group in zip(collection.names, groups, strict=True) if (groups == group).sum() > 1]
     assert copies == ["images/stippler-a-01.jpg", "images/copy.jpg"]
 

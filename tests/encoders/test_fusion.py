@@ -5,21 +5,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 from scmfa.encoders.appearance import SKETCH_SIZE, principal_axes, sketch
-from scmfa.encoders.fusion import normalisation, quantise, reduce_gram, unit_rows
-
-
-@given(st.integers(0, 999), st.integers(1, 12))
-def test_reducing_a_gram_matrix_is_pca_on_the_fitted_rows(seed, dimensions):
-    rng = np.random.default_rng(seed)
-    x, fitted = rng.normal(3, 1, (30, 50)), np.arange(20)
-    expected = PCA(dimensions).fit(x[fitted]).transform(x)
-    expected /= np.sqrt(expected[fitted].var(axis=0).sum())
-    gram, basis = reduce_gram(x @ x.T, fitted, dimensions)
-    np.testing.assert_allclose(gram, expected @ expected.T, atol=1e-8)
-
-    dual = rng.normal(size=(20, 3))
-    gap = gram[:, fitted] @ dual - x @ (x[fitted].T @ basis @ (basis.T @ dual))
-    assert np.ptp(gap, axis=0).max() < 1e-8
+from scmfa.encoders.fusion import normalisation, quantise, unit_rows
 
 
 @given(st.integers(0, 999), st.booleans())

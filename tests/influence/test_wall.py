@@ -5,18 +5,18 @@ from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
 
 from scmfa.influence.similar import similar_works
-from scmfa.influence.wall import hang
+from scmfa.influence.wall import grid_layout
 
 
 @given(st.integers(1, 60), st.sampled_from([0, 1]))
 def test_every_work_gets_a_cell_of_its_own(count, scale):
-    cells, columns = hang(scale * np.random.default_rng(count).normal(size=(count, 3)))
+    cells, columns = grid_layout(scale * np.random.default_rng(count).normal(size=(count, 3)))
     assert sorted(cells) == list(range(count)) and 1 <= columns <= count
 
 
 def test_neighbours_on_the_wall_are_alike():
     points = np.random.default_rng(0).random((580, 2))
-    cells, columns = hang(points)
+    cells, columns = grid_layout(points)
     grid = points[cells].reshape(-1, columns, 2)
     steps = [np.linalg.norm(np.diff(grid, axis=axis), axis=2).mean() for axis in (0, 1)]
     assert max(steps) < 2 / np.sqrt(len(points))  # Twice a perfect lattice's step; a shuffle gives twelve times.

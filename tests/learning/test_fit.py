@@ -7,14 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load, save
+from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 
 from scmfa.errors import UserError
-from scmfa.learning.fit import fit_kernel
+from scmfa.learning import blocks, learner
+from scmfa.learning.blocks import Blocks, FeatureGroup
 from scmfa.learning.head import Head
-from scmfa.learning.settings import Settings
-from scmfa.learning.streamed import Stream, fit_streamed, regress
+from scmfa.learning.learner import Learner, fit_chain
+from scmfa.learning.regression import dual, primal
+from scmfa.learning.settings import Settings, checked_settings
+from scmfa.learning.streamed import streamed as streamed_regression
 
 
 def works(y, seed, signal=0.2, width=400):
@@ -26,33 +30,32 @@ def works(y, seed, signal=0.2, width=400):
 
 
 def exact(x, y, groups, settings):
-    fit = fit_kernel(x @ x.T, y, groups, settings, 0)
-    return replace(fit, coefficients=x.T @ fit.coefficients)
+    fit = fit_chain(dual(x @ x.T, y, groups, settings, 0), y, groups, settings, 0)
+    return fit._replace(coefficients=lambda block: x.T @ fit.coefficients(0))
 
 
-def stream_of(x, on_read=lambda count: None):
-    slabs = np.array_split(x, 3, axis=1)
+def by_covariance(x, y, groups, settings):
+    return fit_chain(primal(Blocks.of([x]), y, groups, settings, 0), y, groups, settings, 0)
 
-    def read(rows):
-        on_read(len(rows))
-        return lambda number: slabs[number][rows]
 
-    return Stream(read, [slab.shape[1] for slab in slabs])
+def stream(x, y, groups, settings, data=None):
+    sample = np.unique(groups, return_index=True)[1][:300]
+    return streamed_regression(data or Blocks.of([x]), y, groups, settings, 0, sample, x[sample] @ x[sample].T)
 
 
 def streamed(x, y, groups, settings):
-    return fit_streamed(stream_of(x), y, groups, replace(settings, block_size=32), 0)
+    return fit_chain(stream(x, y, groups, replace(settings, block_size=32)), y, groups, settings, 0)
 
 
 def embed(fit, x):
-    return x @ fit.coefficients + fit.offset
+    return x @ fit.coefficients(0) + fit.offset
 
 
 def accuracy(probabilities, y):
     return (probabilities.argmax(axis=1) == y).mean()
 
 
-both_paths = pytest.mark.parametrize("path", [exact, streamed])
+both_paths = pytest.mark.parametrize("path", [exact, by_covariance, streamed])
 Y, Y_NEW = np.arange(500) % 10, np.arange(3000) % 10
 X, X_NEW = works(Y, 0), works(Y_NEW, 1)
 SETTINGS = Settings(ridge=0.5)
@@ -171,28 +174,65 @@ def test_more_classes_than_dimensions_are_all_kept(path):
 
 
 def test_streaming_converges_to_ridge_regression_with_and_without_each_fold():
-    x, targets, folds = X[:90] - X[:90].mean(axis=0), np.eye(10, dtype=np.float32)[Y[:90]], np.arange(90) % 3
-    settings = Settings(epochs=60, block_size=45)
-    weights, intercept, held_out = regress(stream_of(x), targets, folds, settings, 0, lambda done, total: None)
+    x, y, settings = X[:90] - X[:90].mean(axis=0), Y[:90], Settings(ridge=0.1, epochs=60, block_size=45)
+    codes, base, _, folds, solve = stream(x, y, np.arange(90), settings)
+    weights, intercept = solve(np.eye(base.shape[1], 9))
     oracle = Ridge(settings.ridge * x.var(axis=0).sum())
-    np.testing.assert_allclose(x @ weights.T + intercept, oracle.fit(x, targets).predict(x), atol=0.02)
+    np.testing.assert_allclose(x @ weights(0) + intercept, oracle.fit(x, codes[y]).predict(x), atol=0.02)
     for fold in range(3):
-        oracle.fit(x[folds != fold], targets[folds != fold])
-        np.testing.assert_allclose(held_out[folds == fold], oracle.predict(x[folds == fold]), atol=0.02)
+        oracle.fit(x[folds != fold], codes[y[folds != fold]])
+        np.testing.assert_allclose(base[folds == fold, :9], oracle.predict(x[folds == fold]), atol=0.02)
 
 
-def test_streaming_reads_small_blocks_a_few_times_and_matches_the_exact_path(fit):
-    sizes, steps = [], []
+def test_streaming_reads_small_batches_a_few_times():
+    sizes, settings = [], replace(SETTINGS, block_size=64)
+    data = replace(Blocks.of([X]), read=lambda block, rows: sizes.append(len(rows)) or Blocks.of([X]).read(block, rows))
+    stream(X, Y, np.arange(len(Y)), settings, data)
+    assert max(sizes[1:]) <= 64 and sum(sizes[1:]) == (settings.epochs + 1) * len(Y)
 
-    settings = replace(SETTINGS, block_size=64)
-    large = fit_streamed(
-        stream_of(X, sizes.append), Y, np.arange(len(Y)), settings, 0, lambda done, total: steps.append(done / total)
+
+@pytest.mark.parametrize("ridge", [0.5, "auto"])
+def test_both_closed_forms_give_one_regression(ridge):
+    x, groups, settings = X[:, :60].astype(float), np.arange(500) // 20 * 10 + Y, Settings(ridge=ridge)
+    first, second = dual(x @ x.T, Y, groups, settings, 0), primal(Blocks.of([x]), Y, groups, settings, 0)
+    np.testing.assert_allclose(first.base[:, :9], second.base[:, :9], atol=1e-8)
+    (duals, shift), (weights, offset) = (each.solve(np.eye(each.base.shape[1], 9)) for each in (first, second))
+    np.testing.assert_allclose(x @ x.T @ duals(0) + shift, x @ weights(0) + offset, atol=1e-8)
+
+
+@pytest.mark.parametrize("reduce", [None, 100])
+@pytest.mark.parametrize("largest", [5000, 450, 150], ids=["dual", "primal", "streamed"])
+def test_no_accuracy_or_setting_is_lost_at_a_threshold_of_size(largest, reduce, fit, monkeypatch):
+    monkeypatch.setattr(learner, "LARGEST_SQUARE", largest)
+    monkeypatch.setattr(blocks, "COLUMNS_AT_ONCE", 70)
+    groups = [FeatureGroup([0], 1, reduce), FeatureGroup([0, 1], 2), FeatureGroup([2], 0.1)]
+    data, settings = Blocks.of(np.split(X, [200, 390], axis=1)), Settings(deflation=0.5, block_size=64)
+    found, weights = Learner(data, groups, np.arange(500), settings, 0).fit(Y)
+    embedding = X_NEW @ np.vstack([found.coefficients(block) for block in range(3)]) + found.offset
+    assert embedding.shape[1] > 9 and weights.sum() == pytest.approx(1)  # it has regular features
+    assert accuracy(found.head.logits(embedding), Y_NEW) > accuracy(fit.head.logits(embed(fit, X_NEW)), Y_NEW) - 0.04
+    np.testing.assert_allclose(embedding.mean(axis=0), found.held_out.mean(axis=0), atol=0.3)
+
+
+@pytest.mark.parametrize("largest", [5000, 100], ids=["dual", "primal"])
+def test_reducing_a_group_is_principal_component_analysis(largest, monkeypatch):
+    monkeypatch.setattr(learner, "LARGEST_SQUARE", largest)
+    x, y, settings = X[:200].astype(float), Y[:200], Settings(ridge=0.5)
+    regression, _ = Learner(Blocks.of([x]), [FeatureGroup([0], 1, 20)], np.arange(200), settings, 0).regress(y)
+    weights, offset = regression.solve(np.eye(regression.base.shape[1], 9))
+    pca = PCA(20, svd_solver="full").fit(x)
+    oracle = Ridge(0.5 * pca.transform(x).var(axis=0).sum()).fit(pca.transform(x), regression.codes[y])
+    np.testing.assert_allclose(X_NEW @ weights(0) + offset, oracle.predict(pca.transform(X_NEW)), atol=1e-3)
+
+
+def test_the_chosen_ridge_does_as_well_as_the_best():
+    y = np.arange(900) % 10
+    x = works(y, 0, signal=0.12)
+    best = max(
+        RidgeClassifier(alpha).fit(x, y).score(new := works(Y_NEW, 1, 0.12), Y_NEW) for alpha in np.logspace(0, 6, 7)
     )
-    assert max(sizes) <= 64
-    assert sum(sizes) <= (settings.epochs + 1) * len(Y) + 64
-    assert steps == sorted(steps) and steps[-1] == 1
-    scores = [accuracy(each.head.probabilities(embed(each, X_NEW)), Y_NEW) for each in (large, fit)]
-    assert scores[0] > scores[1] - 0.02
+    fit = by_covariance(x, y, np.arange(900), Settings())
+    assert accuracy(fit.head.logits(embed(fit, new)), Y_NEW) > best - 0.01
 
 
 @pytest.mark.parametrize(
@@ -200,4 +240,4 @@ def test_streaming_reads_small_blocks_a_few_times_and_matches_the_exact_path(fit
 )
 def test_a_bad_setting_is_named(mistake):
     with pytest.raises(UserError, match=next(iter(mistake))):
-        Settings(**mistake)
+        checked_settings(mistake)

@@ -2,8 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import linear_model
+from sklearn.decomposition import PCA
 
-from scmfa.learning.ridge import Ridge, deflated, held_out_values, restrict
+from scmfa.learning.ridge import Ridge, deflated, held_out_from_axes, held_out_values, restrict
 
 cases = given(st.integers(0, 1000), st.sampled_from([2, 60]), st.sampled_from([1e-4, 0.1, 10.0]))
 
@@ -51,10 +52,16 @@ def test_an_indefinite_kernel_gets_a_larger_ridge_and_a_warning(caplog):
 
 
 def test_deflation_lowers_each_eigenvalue_by_a_share_of_the_floor_and_none_below_zero():
-    x = np.random.default_rng(0).normal(size=(60, 500))
-    x[1] = x[0]
-    values = np.linalg.eigvalsh(x @ x.T)
-    expected = np.maximum(values - 0.5 * values[3], 0.1 * values)
-    np.testing.assert_allclose(np.linalg.eigvalsh(deflated(x @ x.T, 0.5)), expected, atol=1e-8)
-    thin = x[:, :5] @ x[:, :5].T
-    np.testing.assert_allclose(deflated(thin, 0.5), thin, atol=1e-8)
+    values = np.r_[np.linspace(100, 43, 58), 0, 0]  # sixty centred samples, two of them equal
+    np.testing.assert_allclose(deflated(values, 0.5, 60), np.maximum(values - 0.5 * 45, 0))
+    np.testing.assert_allclose(deflated(values[:5], 0.5, 60), values[:5])
+
+
+@cases
+def test_held_out_values_from_principal_axes_are_the_same(seed, width, penalty):
+    x, targets, groups = problem(seed, width)
+    targets -= targets.mean(axis=0)
+    pca = PCA().fit(x)
+    scores, shrunk = pca.transform(x), pca.singular_values_**2 + penalty * x.var(axis=0).sum()
+    found = held_out_from_axes(scores, shrunk, scores.T @ targets, targets, groups, len(x))
+    np.testing.assert_allclose(found, held_out_values(Ridge(x @ x.T, penalty).precision, targets, groups), atol=1e-6)

@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from scmfa import SCMFAClassifier
 from scmfa.learning.calibration import predictive_quantiles
-from scmfa.learning.fit import fit_kernel
 from scmfa.learning.mfa import class_codes
 from scmfa.learning.ridge import Ridge, held_out_values
-from scmfa.learning.settings import Settings
 from scmfa.learning.shrinkage import debiased, half_reach
 
 
@@ -35,8 +34,7 @@ def test_a_class_of_three_holds_its_own_against_forty():
     rng, y, new = np.random.default_rng(0), np.repeat([0, 1], [40, 3]), np.arange(200) % 2
     means = 0.2 * rng.normal(size=(2, 3000))
     x, queries = samples(y, rng, means), samples(new, rng, means)
-    fit = fit_kernel(x @ x.T, y, np.arange(43), Settings(), 0)
-    assert np.mean(fit.head.logits(queries @ x.T @ fit.coefficients + fit.offset).argmax(axis=1) == new) > 0.9
+    assert SCMFAClassifier().fit(x, y).score(queries, new) > 0.9
 
 
 @pytest.mark.parametrize("works", [6, 15, 500])

@@ -13,7 +13,7 @@ from scmfa.retrieval.histograms import Histograms
 from scmfa.retrieval.inverted import InvertedIndex
 from scmfa.retrieval.precision import average_precision, ranking_scores, relevance
 from scmfa.retrieval.ranking import best, taste_weights
-from scmfa.retrieval.vectors import COMPRESS_FROM, Vectors, joined, towards_classes
+from scmfa.retrieval.vectors import COMPRESS_FROM, CosineIndex, joined, towards_classes
 
 ONE = taste_weights(1, 0)
 seeds = st.integers(0, 2**31)
@@ -89,7 +89,7 @@ def test_a_taste_is_the_weighted_sum_of_its_works():
     rows = counts(0)
     unit = normalize(rows).astype(np.float32)
     for table, own, options in (
-        (Vectors.build(unit), unit, {}),
+        (CosineIndex.build(unit), unit, {}),
         (InvertedIndex.build(rows), rows, {"metric": "l1"}),
         (Histograms.build(rows, colors=20), rows, {"color_weight": 0.3}),
     ):
@@ -102,7 +102,7 @@ def test_a_taste_is_the_weighted_sum_of_its_works():
 def test_the_compressed_scan_keeps_recall_under_any_filter(width, share):
     rng, size = np.random.default_rng(0), COMPRESS_FROM + 77
     vectors = normalize(rng.standard_normal((size, width)) + 2 * rng.standard_normal((50, width))[np.arange(size) % 50])
-    table, allowed = Vectors.build(vectors), rng.random(size) < share
+    table, allowed = CosineIndex.build(vectors), rng.random(size) < share
     assert "codes" in table.arrays
     recalled = []
     for query in vectors[:20]:
@@ -118,23 +118,23 @@ def test_a_filter_that_leaves_out_all_the_nearest_works_still_finds_the_next(lef
     vectors = normalize(np.random.default_rng(0).standard_normal((2 * COMPRESS_FROM, 48))).astype(np.float32)
     order, allowed = np.argsort(-vectors @ vectors[0]), np.ones(len(vectors), bool)
     allowed[order[:left_out]] = False
-    rows, _ = Vectors.build(vectors).search(vectors[:1], ONE, allowed, 10)
+    rows, _ = CosineIndex.build(vectors).search(vectors[:1], ONE, allowed, 10)
     expected = order[left_out : left_out + 10]
     assert len(rows) == len(expected) and allowed[rows].all() and len(np.setdiff1d(expected, rows)) <= 1
 
 
 def test_an_index_with_the_first_release_s_sketch_is_scored_exactly():
     vectors = normalize(np.random.default_rng(0).standard_normal((COMPRESS_FROM, 48))).astype(np.float32)
-    table = Vectors({"vectors": vectors, "sketch": np.zeros((40, 24, 256), np.uint8), "rotation": np.eye(48)})
+    table = CosineIndex({"vectors": vectors, "sketch": np.zeros((40, 24, 256), np.uint8), "rotation": np.eye(48)})
     rows, _ = table.search(vectors[:1], ONE, np.ones(len(vectors), bool), 10)
     assert rows.tolist() == np.argsort(-vectors @ vectors[0])[:10].tolist()
 
 
 def test_codes_that_do_not_fit_their_vectors_are_refused():
-    arrays = Vectors.build(normalize(np.random.default_rng(0).standard_normal((COMPRESS_FROM, 48)))).arrays
+    arrays = CosineIndex.build(normalize(np.random.default_rng(0).standard_normal((COMPRESS_FROM, 48)))).arrays
     for name in ("vectors", "codebook"):
         with pytest.raises(ValueError, match="disagree"):
-            Vectors(arrays | {name: arrays[name][:-1]})
+            CosineIndex(arrays | {name: arrays[name][:-1]})
 
 
 def test_joining_keeps_a_class_together_without_ties():

@@ -1,0 +1,1 @@
+"""Train, predict, explain, audit and evaluate."""

@@ -1,0 +1,59 @@
+"""A collection's vectors and learned embeddings, to take away."""
+
+import logging
+
+import numpy as np
+
+from scmfa.attribution.apply import predict_rows
+from scmfa.attribution.staleness import outdated_models
+from scmfa.attribution.tasks import trained_models
+from scmfa.config import Config
+from scmfa.dataset.collection import Collection
+from scmfa.embedding.dataset import scan
+from scmfa.embedding.fitting import fit_pipeline
+from scmfa.embedding.vectors import Vectors
+from scmfa.errors import UserError
+from scmfa.storage.workspace import Workspace
+
+log = logging.getLogger("scmfa")
+MOST_BYTES = 8e9  # of full vectors, which are all in memory at once
+
+
+def embed(
+    workspace: Workspace,
+    collection: Collection,
+    tasks: list[str] | None = None,
+    config: Config | None = None,
+    *,
+    vectors: bool = True,
+) -> dict[str, np.ndarray]:
+    """Arrays with a row for each readable image: `files`, `vectors`, `appearance`, and `embedding_TASK` for each model.
+
+    The features are those of `config`, or else of the first model, or else of `default`. Each block of `vectors` has
+    the root of its prior weight. For a model's training work the embedding is held out, and `held_out_TASK` says so.
+    """
+    with workspace.writing():
+        models = trained_models(workspace, tasks)
+        pipeline = models[0].pipeline if models and config is None else None
+        config = config or Config.preset()
+        dataset = scan(workspace, workspace.named(collection), (pipeline or config).size)
+        outdated_models(models, dataset)
+        features, rows = (
+            Vectors(dataset, pipeline) if pipeline else fit_pipeline(dataset, config),
+            np.arange(len(dataset)),
+        )
+        if vectors and (size := 4 * len(rows) * sum(features.pipeline.widths)) > MOST_BYTES:
+            raise UserError(f"The full vectors take {size / 1e9:.0f} GB, past the limit of 8 GB. Add --no-vectors.")
+        arrays = {"files": np.array(dataset.collection.names), "appearance": features.appearance(rows)}
+        if vectors:
+            gains = features.pipeline.gains
+            arrays["vectors"] = features.map(
+                lambda blocks: np.hstack([g * b for g, b in zip(gains, blocks, strict=True)]), rows
+            )
+        for model in models:
+            found = predict_rows(model, dataset, rows)
+            arrays |= {f"embedding_{model.task}": found.embedding, f"held_out_{model.task}": found.held_out}
+        for skip in dataset.skipped():
+            log.warning("Skipped %s: %s", skip["file"], skip["reason"])
+        workspace.note(collection)
+        return arrays

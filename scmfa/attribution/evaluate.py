@@ -1,0 +1,220 @@
+"""Evaluation: scoring a task on works whose labels its model was not fitted on."""
+
+import json
+import logging
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scmfa.attribution import staleness
+from scmfa.attribution.apply import predict_rows
+from scmfa.attribution.fit import classes_of, distinct_pictures, fit_model, learner_on
+from scmfa.attribution.model import Model
+from scmfa.attribution.scores import rate, score
+from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
+from scmfa.attribution.tasks import choose_tasks, stored_model
+from scmfa.attribution.train import is_fitted_on, save
+from scmfa.config import Config
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.splits import assign_folds, merge_groups
+from scmfa.embedding.dataset import Dataset, scan
+from scmfa.embedding.fitting import fit_pipeline
+from scmfa.embedding.vectors import Vectors
+from scmfa.errors import UserError
+from scmfa.storage import files
+from scmfa.storage.outputs import Outputs
+from scmfa.storage.provenance import is_current
+from scmfa.storage.workspace import Workspace
+
+log = logging.getLogger("scmfa")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One task's scores, and each scored work's name, digest, true class and predicted class."""
+
+    task: str
+    model: str  # the id of the model that the scores describe, or "" if none was fitted on these works and this config
+    scores: dict[str, Any]
+    classes: list[str]
+    names: list[str]
+    digests: list[str]
+    truth: list[int]
+    predicted: list[int]
+    skipped: list[dict[str, str]]
+    provenance: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def confusion(self) -> np.ndarray:
+        """(true, predicted) counts."""
+        counts = np.zeros((len(self.classes), len(self.classes)), int)
+        np.add.at(counts, (self.truth, self.predicted), 1)
+        return counts
+
+
+def evaluation_path(workspace: Workspace, task: str) -> Path:
+    return workspace.path / "evaluations" / f"{files.file_stem(task)}.json"
+
+
+def stored_evaluation(workspace: Workspace, task: str) -> Evaluation | None:
+    with files.checking(path := evaluation_path(workspace, task), "evaluation"):
+        return Evaluation(**json.loads(path.read_bytes())) if path.is_file() else None
+
+
+def plot_evaluation(workspace: Workspace, evaluation: Evaluation) -> Path:
+    """The confusion matrix beside a stored evaluation, which is drawn unless it is the newer of the two."""
+    stored = evaluation_path(workspace, evaluation.task)
+    path, outputs = stored.with_suffix(".png"), Outputs(workspace.path)
+    if outputs.wrote(path) and path.stat().st_mtime_ns > stored.stat().st_mtime_ns:
+        return path
+    from scmfa.plots.figures import plot_confusion  # matplotlib is slow to import
+
+    title = f"{evaluation.task}: {evaluation.scores['accuracy']:.1%} of {len(evaluation.truth):,} works"
+    return outputs.write(path, lambda new: plot_confusion(evaluation.confusion, evaluation.classes, new, title))
+
+
+def evaluate(
+    workspace: Workspace,
+    collection: Collection,
+    tasks: list[str] | None = None,
+    config: Config | None = None,
+    *,
+    split: str | None = None,
+) -> list[Evaluation]:
+    """Score each task with `config`, or else with its model's, training the tasks that have no model yet."""
+    split = choose_split(collection, split)
+    with workspace.writing():
+        collection, chosen = choose_tasks(workspace, collection, tasks)
+        if split == "by-artist":
+            chosen = tasks_besides_artist(collection, chosen, named=bool(tasks))
+        models = {task: stored_model(workspace, task) for task in chosen}
+        configs = {task: config or (model.config if model else Config.preset()) for task, model in models.items()}
+        dataset, evaluations = scan(workspace, collection, configs[chosen[0]].size), []
+        for task, model in models.items():
+            if model is None:
+                log.info("No %s model is trained yet. Training it.", task)
+                model = save(dataset, fit_model(dataset, task, configs[task]))
+            evaluations.append(replace(_evaluated(dataset, model, configs[task], split), skipped=dataset.skipped()))
+        workspace.note(collection)
+        return evaluations
+
+
+def _evaluated(dataset: Dataset, model: Model, config: Config, split: str) -> Evaluation:
+    """The stored evaluation if it is of the same inputs, or else a new one, which replaces it."""
+    task, path, stored = model.task, evaluation_path(dataset.workspace, model.task), None
+    request = dataset.provenance() | {"request": files.key_of(model.id, config.portable(), split)}
+    with suppress(files.DamagedFile):
+        stored = stored_evaluation(dataset.workspace, task)
+    if stored and stored.model == model.id and is_current(stored.provenance, request):
+        return stored
+    scored = (_on_given if split in ("given", "painting91") else _on_folds)(dataset, model, config, split)
+    rows, classes, truth, probabilities, extra, model_id = scored
+    scores = score(probabilities, truth, classes) | extra | {"split": split, "preset": config.name}
+    names, digests = ([column[row] for row in rows] for column in (dataset.collection.names, dataset.digests))
+    inputs = request | staleness.of_evaluation(dataset, task, model_id)
+    # No skipped row is stored: it is named as the table has it, which may be by a path on this machine.
+    answers = truth.tolist(), probabilities.argmax(axis=1).tolist()
+    evaluation = Evaluation(task, model_id, scores, classes, names, digests, *answers, [], inputs)
+    files.write_atomically(path, json.dumps(asdict(evaluation)).encode())
+    return evaluation
+
+
+class _Scored(NamedTuple):
+    rows: np.ndarray
+    classes: list[str]
+    truth: np.ndarray
+    probabilities: np.ndarray
+    extra: dict[str, Any]
+    model_id: str
+
+
+def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Scored:
+    task, labels = model.task, dataset.collection.labels[model.task]
+    rows = dataset.labelled(task, dataset.part("test"))
+    if not len(rows):
+        raise UserError(f"No test work has a {task} label. Mark some as test, or use --split cv.")
+    trained = np.setdiff1d(dataset.labelled(task, dataset.training), rows)
+    if not len(trained) and model.config != config:
+        raise UserError(f"The table has no training works to fit {config.name} on. Leave out --preset and --config.")
+    if len(trained) and not is_fitted_on(model, dataset, config):
+        log.info("The stored %s model had other works or another config. Scoring a new one, which is not kept.", task)
+        model = fit_model(dataset, task, config)
+    answers = predict_rows(model, dataset, _training_views(dataset, rows, trained))
+    written = [str(labels[row]) for row in rows]
+    classes = model.classes + sorted({label for label in written if model.class_number(label) is None})
+    truth = np.array([classes.index(label) if (n := model.class_number(label)) is None else n for label in written])
+    unseen_classes = ((0, 0), (0, len(classes) - len(model.classes)))
+    plausible = np.pad(model.head.plausible(answers.probabilities), unseen_classes)
+    extra: dict[str, Any] = {
+        "coverage": float(plausible[np.arange(len(rows)), truth].mean()),
+        "plausible_size": float(plausible.sum(axis=1).mean()),
+    }
+    doubled = answers.held_out | np.isin(dataset.groups[rows], dataset.groups[trained])
+    if doubled.all():
+        log.warning("Every %s test work is a copy or a view of a training work, so the score is no test.", task)
+    elif doubled.any():
+        extra["without_duplicates"] = rate((answers.probabilities.argmax(axis=1) == truth)[~doubled])
+    if len(trained):
+        extra |= _on_unseen_painters(Vectors(dataset, model.pipeline), task, config, trained, rows)
+    return _Scored(rows, classes, truth, np.pad(answers.probabilities, unseen_classes), extra, model.id)
+
+
+def _training_views(dataset: Dataset, rows: np.ndarray, trained: np.ndarray) -> np.ndarray:
+    """`rows`, with a training view of the same work in place of each that has one, so that its answer is held out."""
+    views = dict(zip(dataset.groups[trained].tolist(), trained.tolist(), strict=True))
+    others = [views.get(group, row) for group, row in zip(dataset.groups[rows].tolist(), rows.tolist(), strict=True)]
+    return np.where(
+        np.isin(dataset.copies[rows], dataset.copies[trained]), rows, others
+    )  # a copy finds its own original
+
+
+def _on_folds(dataset: Dataset, model: Model, config: Config, split: str) -> _Scored:
+    task, rows = model.task, np.arange(len(dataset))
+    if not staleness.is_from(model, dataset):
+        log.info("Cross-validating this collection by itself. To score the stored model on it, mark its works as test.")
+    staleness.outdated_models([model], dataset)
+    model_id = model.id if is_fitted_on(model, dataset, config) else ""
+    rows = dataset.labelled("artist", rows) if split == "by-artist" else rows
+    rows = distinct_pictures(dataset, task, dataset.labelled(task, rows))[0]
+    classes, y = classes_of(dataset, task, rows)
+    if split == "by-artist":
+        places, probabilities = _without_painters(fit_pipeline(dataset, config), task, config, rows, rows)
+        if not len(places):
+            raise UserError("Cross-validation needs more than one painter. Add some.")
+        return _Scored(rows[places], classes, y[places], probabilities, {}, model_id)
+    # A model's answers for its own works are cross-validated, and are what `train` reports too.
+    whole = replace(dataset, collection=replace(dataset.collection, split=None))
+    model = model if is_fitted_on(model, whole, config) else fit_model(whole, task, config)
+    probabilities = predict_rows(model, dataset, rows).probabilities[:, [model.classes.index(c) for c in classes]]
+    extra = _on_unseen_painters(Vectors(dataset, model.pipeline), task, config, rows, rows)
+    return _Scored(rows, classes, y, probabilities, extra, model_id)
+
+
+def _on_unseen_painters(
+    vectors: Vectors, task: str, config: Config, train: np.ndarray, test: np.ndarray
+) -> dict[str, Any]:
+    if task == "artist" or not any(vectors.dataset.collection.labels.get("artist", ())):
+        return {}
+    places, probabilities = _without_painters(vectors, task, config, train, test)
+    truth = classes_of(vectors.dataset, task, np.union1d(train, test))[1][places]
+    return {"unseen_painters": rate(probabilities.argmax(axis=1) == truth)} if len(places) else {}
+
+
+def _without_painters(
+    vectors: Vectors, task: str, config: Config, train: np.ndarray, test: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Places among the rows of `train` and `test` together, and their probabilities with their painter left out."""
+    dataset, rows = vectors.dataset, np.union1d(train, test)
+    y, painters = classes_of(dataset, task, rows)[1], merge_groups(dataset.groups, dataset.collection.labels["artist"])
+    folds = assign_folds(y, painters[rows], FOLDS, config.seed)
+    trains, tests = np.isin(rows, train), np.isin(rows, dataset.labelled("artist", test))
+    parts = [(np.flatnonzero(trains & (folds != f)), np.flatnonzero(tests & (folds == f))) for f in np.unique(folds)]
+    if not (parts := [part for part in parts if all(map(len, part))]):
+        return np.zeros(0, np.intp), np.zeros((0, y.max() + 1))
+    with dataset.workspace.runner.blas(1):
+        probabilities = learner_on(vectors, rows, config, f"{task} without painters").cross_predict(parts, y)
+    places = np.concatenate([test for _, test in parts])
+    return np.sort(places), np.concatenate(probabilities)[np.argsort(places)]

@@ -1,0 +1,111 @@
+"""Fitting one task's model on a dataset."""
+
+import logging
+from collections import Counter
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from scmfa.attribution.model import Model
+from scmfa.attribution.scores import rate
+from scmfa.attribution.staleness import of_training
+from scmfa.config import Config
+from scmfa.dataset.splits import members, number_labels
+from scmfa.embedding import shipped
+from scmfa.embedding.dataset import Dataset
+from scmfa.embedding.fitting import STATISTICS_WORKS, fit_pipeline
+from scmfa.embedding.vectors import HEAVY_THREADS, Vectors
+from scmfa.encoders.fusion import quantise
+from scmfa.errors import UserError
+from scmfa.learning.learner import Learner
+from scmfa.learning.novelty import fit_novelty
+from scmfa.learning.outliers import fit_outliers
+from scmfa.storage import files, provenance
+from scmfa.storage.reading import portable
+
+log = logging.getLogger("scmfa")
+
+
+def fit_model(dataset: Dataset, task: str, config: Config) -> Model:
+    rows, runner, listed = dataset.labelled(task, dataset.training), dataset.workspace.runner, dataset.listed
+    pictures, place = distinct_pictures(dataset, task, rows)
+    _warn_of_shared_pictures(dataset, task, rows)
+    classes, y = classes_of(dataset, task, pictures)
+    if lone := [name for name, count in zip(classes, np.bincount(y), strict=True) if count == 1]:
+        examples = ", ".join(lone[:3]) + ", ..." * (len(lone) > 3)
+        log.warning("%d %s labels have one work only (%s), so they cannot be checked.", len(lone), task, examples)
+    vectors = fit_pipeline(dataset, config)
+    appearance, profiles = (
+        vectors.appearance(rows),
+        dataset.profiles(dataset.sample(dataset.training, STATISTICS_WORKS)),
+    )
+    with runner.blas(1):
+        fit, weights = learner_on(vectors, pictures, config, task).fit(y)
+        novelty, similarity = fit_novelty(appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures])
+        outliers = fit_outliers(profiles, shipped.profile_covariance())
+
+    projection, blocks = {"offset": fit.offset.astype(np.float32)}, range(len(vectors.pipeline.widths))
+    merged = runner.map(lambda b: quantise(fit.coefficients(b)), blocks, "Merging projections", at_once=HEAVY_THREADS)
+    for block, (codes, steps) in enumerate(merged):
+        projection |= {f"codes/{block}": codes, f"steps/{block}": steps}
+    known = {
+        "labels": y.astype(np.int32)[place],
+        "groups": dataset.groups[rows].astype(np.int32),
+        "hashes": dataset.hashes[rows],
+        "embedding": fit.held_out.astype(np.float32)[place],
+        "probabilities": fit.held_out_probabilities.astype(np.float32)[place],
+        "similarity": similarity[place],
+        "appearance": appearance,
+    }
+    about = {
+        "id": files.key_of(task, classes, vectors.pipeline.id, projection, fit.head.arrays),
+        "config": config.portable(),
+        "cross_validation": rate(fit.held_out_probabilities.argmax(axis=1) == y),
+        "weights": weights.tolist(),
+        "origin": provenance.origin(listed.path),
+        "provenance": provenance.of_source(listed.path, listed.options, listed.times)
+        | provenance.of_labels(listed, task)
+        | of_training(dataset, task),
+        "reading": portable(listed.options),
+    }
+    names, digests = ([column[row] for row in rows] for column in (dataset.collection.names, dataset.digests))
+    return Model(task, classes, vectors.pipeline, projection, fit.head, novelty, outliers, known, names, digests, about)
+
+
+def learner_on(vectors: Vectors, rows: np.ndarray, config: Config, purpose: str) -> Learner:
+    """The cache keeps one set of kernels for each `purpose`."""
+    groups, grams = np.unique(vectors.dataset.groups[rows], return_inverse=True)[1], partial(vectors.grams, purpose)
+    return Learner(vectors.blocks(rows), vectors.pipeline.groups, groups, config.settings, config.seed, grams)
+
+
+def classes_of(dataset: Dataset, task: str, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The sorted labels of these labelled rows, and each row's number among them."""
+    classes, y = number_labels([dataset.collection.labels[task][row] for row in rows])
+    if len(classes) < 2:
+        found = f"only {classes[0]!r}" if classes else "none"
+        raise UserError(f"Telling {task} labels apart takes at least two, and the works have {found}. Add another.")
+    if len(classes) == len(y):
+        raise UserError(f"No two works share a {task} label, so there is nothing to learn. Choose another --task.")
+    return classes, y
+
+
+def distinct_pictures(dataset: Dataset, task: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One of the sorted, labelled `rows` for each picture, and the place among those of every row's picture.
+
+    A picture that is filed under several labels counts for the one with the most files, or else the shortest name.
+    """
+    labels = [str(dataset.collection.labels[task][row]) for row in rows]
+    counts = Counter(labels)
+    order = np.array(sorted(range(len(rows)), key=lambda i: (-counts[labels[i]], len(labels[i]), labels[i])), np.intp)
+    _, first, picture = np.unique(dataset.copies[rows[order]], return_index=True, return_inverse=True)
+    return np.unique(rows[order[first[picture[np.argsort(order)]]]], return_inverse=True)
+
+
+def _warn_of_shared_pictures(dataset: Dataset, task: str, rows: np.ndarray) -> None:
+    classes, y = classes_of(dataset, task, rows)
+    labels = (np.unique(y[same]).tolist() for same in members(dataset.copies[rows]) if len(same) > 1)
+    if pairs := Counter(pair for own in labels for pair in combinations(own, 2)):
+        listed = "; ".join(f"{classes[a]} and {classes[b]} share {n:,}" for (a, b), n in pairs.most_common(3))
+        remedy = "Each counts once, for the label with more files. To list them, run: scmfa audit"
+        log.warning("Different labels hold the same pictures (%s%s). %s", listed, "; ..." * (len(pairs) > 3), remedy)

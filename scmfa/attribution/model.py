@@ -1,0 +1,50 @@
+"""A classifier as its users meet it: a file that can be saved, sent and asked about images."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from scmfa.attribution.classifier import Classifier
+from scmfa.attribution.predict import predict
+from scmfa.embedding.pipeline import FeaturePipeline
+from scmfa.learning.head import Head
+from scmfa.parallel.runner import Runner
+from scmfa.storage import files, migrations
+
+_PARTS = ("pipeline", "projection", "head", "novelty", "outliers", "known")
+
+
+class Model(Classifier):
+    """A trained model for one task."""
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Model":
+        with files.checking(Path(path), "model"):
+            header, arrays = migrations.upgraded(*files.read(Path(path), "model"))
+            parts: dict[str, Any] = {part: files.unnest(part, arrays) for part in _PARTS}
+            parts["pipeline"] = FeaturePipeline.from_stored(header.pop("pipeline"), parts["pipeline"])
+            parts |= {name: files.from_text_array(parts["known"].pop(name)) for name in ("names", "digests")}
+            return cls(**{**header, **parts, "head": Head(parts["head"])})
+
+    def save(self, path: str | Path) -> None:
+        pipeline, fitted = self.pipeline.stored()
+        known = self.known | {"names": files.text_array(self.names), "digests": files.text_array(self.digests)}
+        parts = zip(
+            _PARTS, (fitted, self.projection, self.head.arrays, self.novelty, self.outliers, known), strict=True
+        )
+        header = {"task": self.task, "classes": self.classes, "pipeline": pipeline, "about": self.about}
+        files.write(Path(path), "model", header, {k: v for part in parts for k, v in files.nest(*part).items()})
+
+    @cached_property
+    def config(self) -> Any:
+        """The `Config` that it was trained with."""
+        from scmfa.config import Config  # pydantic is slow to import, and prediction does not need it
+
+        return Config.from_table(self.about["config"], f"The {self.task} model's config")
+
+    def predict(
+        self, images: str | Path | Sequence[str | Path], *, top: int = 5, **running: Any
+    ) -> list[dict[str, Any]]:
+        """What `scmfa predict --json` prints, for image files and folders. Keywords: `jobs`, `device`, `scheduler`."""
+        return predict([self], [images] if isinstance(images, str | Path) else images, Runner(**running), top=top)

@@ -1,0 +1,41 @@
+"""Scoring predictions against labels."""
+
+from typing import Any
+
+import numpy as np
+
+_CALIBRATION_BINS = 10
+_ROUGH_WORKS = 100  # with fewer, an interval can be over 20 points wide
+
+
+def rate(correct: np.ndarray) -> dict[str, Any]:
+    """The share of `correct` (n,) that is true, with its 95% Wilson interval."""
+    from scipy.stats import binomtest  # slow to import, and a stored rate does not need it
+
+    low, high = binomtest(int(np.sum(correct)), len(correct)).proportion_ci(method="wilson")
+    return {"accuracy": float(np.mean(correct)), "interval": [float(low), float(high)], "n_test": len(correct)}
+
+
+def precision_of(rate: dict[str, Any]) -> str:
+    """The words that follow a `rate`'s accuracy: how many works it rests on, and how far to trust it."""
+    low, high = rate["interval"]
+    rough = ", so only a rough figure" if rate["n_test"] < _ROUGH_WORKS else ""
+    return f"of {rate['n_test']:,} works (95% interval {low:.1%} to {high:.1%}{rough})"
+
+
+def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:
+    """Expected calibration error: the mean gap between confidence and accuracy, over bins of equal width."""
+    bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    return float(np.abs(np.bincount(bins, confidence - correct)).sum() / len(correct))
+
+
+def score(probabilities: np.ndarray, truth: np.ndarray, classes: list[str]) -> dict[str, Any]:
+    """Accuracy, top-5, calibration and per-class rates of probabilities (n, C) against class numbers (n,)."""
+    correct = probabilities.argmax(axis=1) == truth
+    of_truth = np.take_along_axis(probabilities, truth[:, None], axis=1)
+    in_top_five = ((probabilities > of_truth).sum(axis=1) < 5) & (of_truth[:, 0] > 0)
+    return rate(correct) | {
+        "top5": float(in_top_five.mean()),
+        "calibration_error": calibration_error(probabilities.max(axis=1), correct),
+        "per_class": {classes[number]: rate(correct[truth == number]) for number in np.unique(truth)},
+    }

@@ -1,0 +1,61 @@
+"""Which tasks a command covers."""
+
+from collections.abc import Sequence
+
+from scmfa.attribution.model import Model
+from scmfa.dataset.collection import Collection
+from scmfa.errors import UserError
+from scmfa.storage.reading import FOLDER_COLUMN
+from scmfa.storage.workspace import Workspace
+
+USUAL_TASKS = ("artist", "style", "genre")
+
+
+def column_names(tasks: str | Sequence[str] | None) -> list[str]:
+    """Tasks as a collection names its columns."""
+    names = (" ".join(task.split()).lower() for task in ([tasks] if isinstance(tasks, str) else tasks or []))
+    return list(dict.fromkeys("artist" if name == "painter" else name for name in names))
+
+
+def stored_model(workspace: Workspace, task: str) -> Model | None:
+    path = workspace.model_path(task)
+    return workspace.opened(path, Model.load) if path in workspace.model_paths() else None
+
+
+def trained_models(workspace: Workspace, tasks: list[str] | None = None) -> list[Model]:
+    """The models of `tasks`, which must be trained, or else every model there is."""
+    tasks, stored = column_names(tasks), workspace.model_paths()
+    for task in tasks:
+        if workspace.model_path(task) not in stored:
+            raise UserError(f"{workspace.path} has no {task} model. Run: scmfa train --task {task}")
+    paths = [workspace.model_path(task) for task in tasks] if tasks else stored
+    return [workspace.opened(path, Model.load) for path in paths]
+
+
+def choose_tasks(
+    workspace: Workspace, collection: Collection, tasks: list[str] | None, rename: bool = False
+) -> tuple[Collection, list[str]]:
+    """The tasks asked for, or else the trained ones, or else the usual ones, each a label column of the collection."""
+    names = column_names(tasks)
+    if collection.kind == "folders":
+        known = workspace.folder_task(collection)
+        settled = [known] if known not in (None, FOLDER_COLUMN) and not rename else []
+        if len({*settled, *names}) > 1:
+            first, second = list(dict.fromkeys(settled + names))[:2]
+            raise UserError(
+                f"The folders of {collection.path} are the task {first!r}, so they cannot also be {second!r}. "
+                "For two kinds of label, use a table with a column for each; to rename, train with --replace."
+            )
+        collection = workspace.named(collection, next(iter(names), None))
+    columns = list(collection.labels)
+    if not columns:
+        raise UserError(f"{collection.path} has no labels. Put the images in a folder per label, or give a table.")
+    for name in names:
+        if name not in columns:
+            raise UserError(f"The collection has no column {name!r}. Give --task one of: {', '.join(columns)}.")
+    stored = workspace.model_paths()
+    trained = [column for column in columns if workspace.model_path(column) in stored]
+    chosen = names or trained or [column for column in columns if column in USUAL_TASKS or len(columns) == 1]
+    if not chosen:
+        raise UserError(f"Say which column holds the labels. Give --task one of: {', '.join(columns)}.")
+    return collection, chosen

@@ -1,0 +1,140 @@
+"""Training: from a labelled collection to a stored model."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scmfa.attribution.model import Model
+from scmfa.attribution.staleness import is_from, of_training
+from scmfa.attribution.tasks import choose_tasks, stored_model
+from scmfa.config import Config
+from scmfa.dataset.collection import Collection
+from scmfa.embedding.dataset import Dataset, scan
+from scmfa.errors import UserError
+from scmfa.storage import files
+from scmfa.storage.provenance import is_current, of_labels, origin
+from scmfa.storage.reading import kept_with, portable
+from scmfa.storage.workspace import Workspace
+
+log = logging.getLogger("scmfa")
+
+
+@dataclass(frozen=True)
+class Training:
+    dataset: Dataset
+    models: list[Model]
+
+    def summary(self) -> dict[str, Any]:
+        """What `scmfa train --json` prints."""
+        tasks: dict[str, Any] = {
+            model.task: {
+                "images": len(model.names),
+                "unlabelled": len(self.dataset.training) - len(model.names),
+                "classes": len(model.classes),
+                "held_out_accuracy": model.about["cross_validation"]["accuracy"],
+                "cross_validation": model.about["cross_validation"],
+            }
+            for model in self.models
+        }
+        images = max(facts["images"] for facts in tasks.values())
+        others = np.setdiff1d(np.arange(len(self.dataset)), self.dataset.training)
+        tests = len(np.intersect1d(others, self.dataset.part("test")))
+        left_out = {"test": tests, "neither_part": len(others) - tests}
+        return {"images": images, "left_out": left_out, "skipped": self.dataset.skipped(), "tasks": tasks}
+
+
+def train(
+    workspace: Workspace,
+    collection: Collection,
+    tasks: list[str] | None = None,
+    config: Config | None = None,
+    *,
+    replace: bool = False,
+) -> Training:
+    """Fit a model for each task on the collection's training part, and store it in the workspace.
+
+    With no `config`, a task keeps the one that it was last trained with, or else takes the `default` preset.
+    """
+    with workspace.writing():
+        collection, tasks = choose_tasks(workspace, collection, tasks, rename=replace)
+        if config and "unlabelled" in config.reading:
+            collection = collection.without_labels(config.unlabelled)
+        former = {task: _former_model(workspace, task, replace) for task in tasks}
+        configs = {task: config or _former_config(model) for task, model in former.items()}
+        dataset = scan(workspace, collection, configs[tasks[0]].size)
+        models = {
+            task: model for task, model in former.items() if model and _is_as_trained(model, dataset, configs[task])
+        }
+        if due := [task for task in tasks if task not in models]:
+            from scmfa.attribution.fit import classes_of, fit_model  # the learner is slow to import
+
+            for task in due:
+                classes_of(dataset, task, dataset.labelled(task, dataset.training))
+                _check_change(former[task], dataset, replace)
+            models |= {task: save(dataset, fit_model(dataset, task, configs[task])) for task in due}
+        workspace.note(collection, use=True)
+        return Training(dataset, [models[task] for task in tasks])
+
+
+def save(dataset: Dataset, model: Model) -> Model:
+    """Store the model in the dataset's workspace."""
+    workspace, collection = dataset.workspace, dataset.collection
+    path = workspace.model_path(model.task)
+    if (header := files.peek(path, "model")) and header["task"] != model.task:
+        raise UserError(f"{path} is your copy of a {header['task']} model, and the new model needs its name. Move it.")
+    model.save(path)
+    workspace.keep_namespaces(path, workspace.cache.used | {f"vectors-{each.id}" for each in model.pipeline.embedders})
+    workspace.note(collection)
+    if collection.kind == "folders":
+        former_path = workspace.model_path(workspace.folder_task(collection) or model.task)
+        said = workspace.state().get("folder_tasks", {})
+        workspace.remember(folder_tasks=said | {str(collection.path.resolve()): model.task})
+        renamed = former_path != path and files.peek(former_path, "model")
+        if renamed and renamed["about"]["origin"] == model.about["origin"]:
+            former_path.unlink()
+    return model
+
+
+def is_fitted_on(model: Model, dataset: Dataset, config: Config) -> bool:
+    """Whether the model was trained on these pictures and labels with this config."""
+    same_works = is_current(model.about["provenance"], of_training(dataset, model.task))
+    return same_works and model.config.portable() == config.portable()
+
+
+def _is_as_trained(model: Model, dataset: Dataset, config: Config) -> bool:
+    """Whether training again would write the same model, with the same names, in today's format."""
+    listed, about = dataset.listed, model.about
+    same_reading = files.key_of(about.get("reading"), about["origin"]) == files.key_of(
+        portable(listed.options), origin(listed.path)
+    )
+    same_names = is_current(about["provenance"], of_labels(listed, model.task))
+    return same_reading and same_names and is_fitted_on(model, dataset, config)
+
+
+def _former_model(workspace: Workspace, task: str, replace: bool) -> Model | None:
+    with suppress(*[UserError] * replace):  # a damaged one
+        return stored_model(workspace, task)
+    return None
+
+
+def _former_config(model: Model | None) -> Config:
+    if model and model.config.name != "default":
+        log.info("Training %s with %s, as before. --preset chooses another.", model.task, model.config.name)
+    return model.config if model else Config.preset()
+
+
+def _check_change(former: Model | None, dataset: Dataset, replace: bool) -> None:
+    """Refuse to overwrite the model of another collection, and name each reading option that has changed."""
+    if former is None:
+        return
+    if not (replace or is_from(former, dataset)):
+        raise UserError(
+            f"The {former.task} model in {dataset.workspace.path} was trained on another collection. "
+            "Add --replace to overwrite it, or choose another --workspace."
+        )
+    for name, before in kept_with({"task": former.task, "about": former.about}).items():
+        if files.key_of(before) != files.key_of(now := dataset.collection.options.get(name)):
+            log.warning("The %s model was trained with %s = %r, and now has %r.", former.task, name, before, now)

@@ -1,0 +1,1 @@
+"""A dataset to its vectors, through the cache."""

@@ -1,0 +1,201 @@
+"""A collection's readable images, each known by the digest of its file and the perceptual hash of its picture."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.copies import copy_groups, perceptual_hash
+from scmfa.dataset.decode import UnreadableImage, decode
+from scmfa.dataset.listing import Skipped
+from scmfa.dataset.splits import merge_groups
+from scmfa.embedding.embedders import VERSION
+from scmfa.errors import UserError
+from scmfa.features.profile import profile
+from scmfa.storage import files
+from scmfa.storage.cache import Namespace
+from scmfa.storage.database import Identity, identify
+from scmfa.storage.provenance import Provenance, origin
+from scmfa.storage.workspace import Workspace
+
+_HASHES_AT_ONCE = 500  # that are saved together, so that an interrupted scan resumes
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one image's pixels come from. It is all that a worker on another machine is told."""
+
+    path: Path
+    digest: str
+    size: int
+    kept: Namespace
+
+    def pixels(self, size: int | None = None) -> np.ndarray:
+        """uint8 (h, w, 3) with a long side of `size`, by default the one that the collection was scanned at."""
+        if size in (None, self.size) and (content := self.kept.get(self.digest)) is not None:
+            return np.load(io.BytesIO(content), allow_pickle=False)
+        require_visible(self.path)
+        pixels = decode(self.path, size or self.size)
+        # Features of other pixels, filed under this digest, would be wrong in every later run.
+        if files.file_digest(self.path) != self.digest:
+            raise UserError(f"{self.path} changed while it was being read. Run the command again.")
+        return pixels
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A collection as a workspace has read it."""
+
+    workspace: Workspace
+    collection: Collection
+    sources: list[Source]
+    hashes: np.ndarray
+    listed: Collection  # as it was read, with the images that then proved unreadable
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    @cached_property
+    def digests(self) -> list[str]:
+        return [source.digest for source in self.sources]
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """(n,) numbers that are equal for files that show the same picture."""
+        return merge_groups(copy_groups(self.hashes), self.digests)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """(n,) numbers that are equal for copies and for views of one work, which no fold may part."""
+        return merge_groups(self.copies, self.collection.same_work)
+
+    @cached_property
+    def training(self) -> np.ndarray:
+        return np.array(self.collection.training, dtype=np.intp)
+
+    def part(self, name: str) -> np.ndarray:
+        return np.flatnonzero([part == name for part in self.collection.split or []])
+
+    def labelled(self, task: str, rows: np.ndarray) -> np.ndarray:
+        labels = self.collection.labels[task]
+        return rows[np.array([labels[row] is not None for row in rows], dtype=bool)]
+
+    def sample(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """At most `count` distinct pictures, chosen by digest, so renaming or reordering them changes nothing."""
+        ordered = np.array(sorted(rows, key=self.digests.__getitem__), dtype=np.intp)
+        return ordered[np.sort(np.unique(self.copies[ordered], return_index=True)[1])[:count]]
+
+    def cached(
+        self, name: str, rows: np.ndarray, compute: Callable[[np.ndarray], np.ndarray], key: str = ""
+    ) -> np.ndarray:
+        """`compute(rows)`, a short vector for each image, of which the cache keeps those of this dataset.
+
+        What it kept under another `key` is out of date.
+        """
+        namespace, digests = self.workspace.cache.namespace(name), np.array(self.digests, "S32")
+        kept = namespace.get_arrays("rows")
+        kept = kept if kept and files.from_text_array(kept["key"]) == key else None
+        places = files.places_in(kept["digests"], digests) if kept else np.full(len(self), -1)
+        new, values = rows[places[rows] < 0], [kept["values"]] if kept else []
+        if len(new):
+            places[new] = sum(map(len, values)) + np.arange(len(new))
+            values.append(compute(new))
+        table, known = np.concatenate(values), places >= 0
+        if len(new):
+            arrays = {"digests": files.digest_array(digests[known]), "values": table[places[known]]}
+            namespace.put("rows", files.pack(arrays | {"key": files.text_array(key)}))
+        return table[places[rows]]
+
+    def profiles(self, rows: np.ndarray) -> np.ndarray:
+        """(len(rows), 52): the images' profiles of colour and roughness."""
+
+        def compute(rows: np.ndarray) -> np.ndarray:
+            sources = [self.sources[row] for row in rows]
+            return np.stack(list(self.workspace.runner.map(lambda s: profile(s.pixels()), sources, "Profiling")))
+
+        return self.cached(f"profiles-{VERSION}-{self.sources[0].size}", rows, compute)
+
+    def provenance(self) -> Provenance:
+        """Every work's picture and name, and all that the collection says of it."""
+        said = self.collection.labels, self.collection.split, self.collection.same_work
+        return {"dataset": files.key_of(VERSION, self.digests, self.collection.names, said)}
+
+    def cells_key(self, rows: Iterable[int], columns: Sequence[Sequence[str | None] | None]) -> str:
+        """A hash of these rows' filled cells, in which a work is known by its digest."""
+        cells = ((self.digests[row], n, column[row]) for row in rows for n, column in enumerate(columns) if column)
+        return files.key_of(sorted(cell for cell in cells if cell[2]))
+
+    def skipped(self) -> list[dict[str, str]]:
+        return [{"file": skip.file, "reason": skip.reason} for skip in self.collection.skipped]
+
+
+def kept_pixels(workspace: Workspace, size: int) -> Namespace:
+    """The decoded pictures of files that are slow to decode."""
+    return workspace.cache.namespace(f"pixels-{VERSION}-{size}")
+
+
+def require_visible(path: Path) -> None:
+    if not path.is_file():
+        raise UserError(f"Cannot see {path}. It must stay in place, and a cluster's workers need it at that same path.")
+
+
+def scan(workspace: Workspace, collection: Collection, size: int) -> Dataset:
+    """Read every new image once, so that a bad file is found before any long job, and leave out those that fail."""
+    database, kept, recipe = workspace.database, kept_pixels(workspace, size), f"{VERSION}-{size}"
+    known, reasons, sources, identities = database.identities(), {}, {}, {}
+
+    def identified(path: Path) -> Identity | OSError:
+        try:
+            return identify(path, known.get(os.fsencode(path)))
+        except OSError as error:
+            return error
+
+    listing = replace(workspace.runner, scheduler=None).spread(identified, collection.paths, "Listing files")
+    for row, (path, identity) in enumerate(zip(collection.paths, listing, strict=True)):
+        if isinstance(identity, OSError):
+            reasons[row] = f"cannot be opened ({identity.strerror})"
+        else:
+            sources[row], identities[os.fsencode(path)] = Source(path, identity.digest, size, kept), identity
+    workspace.cache.forget(database.record_files(origin(collection.path), identities))
+
+    hashes = database.perceptual_hashes(recipe)
+    new = [row for row, source in sources.items() if source.digest not in hashes]
+    results = zip(new, workspace.runner.spread(_inspect, [sources[row] for row in new], "Reading images"), strict=True)
+    for _ in range(0, len(new) + 1, _HASHES_AT_ONCE):
+        found = {}
+        for row, result in islice(results, _HASHES_AT_ONCE):
+            if isinstance(result, str):
+                reasons[row] = result
+            else:
+                found[sources[row].digest], pixels = result
+                if pixels:
+                    kept.put(sources[row].digest, pixels)
+        database.record_hashes(recipe, found)
+        hashes |= found
+
+    good = [row for row in sources if row not in reasons]
+    skipped = [*collection.skipped, *(Skipped(collection.names[row], reasons[row]) for row in sorted(reasons))]
+    if not good:
+        example = f" ({skipped[0].file}: {skipped[0].reason})" if skipped else ""
+        raise UserError(f"No image in {collection.path} can be read{example}. Check the files.")
+    stacked = np.frombuffer(bytearray().join(hashes[sources[row].digest] for row in good), np.uint8)
+    readable = replace(collection.subset(good), skipped=skipped)
+    return Dataset(workspace, readable, [sources[row] for row in good], stacked.reshape(len(good), -1), collection)
+
+
+def _inspect(source: Source) -> tuple[bytes, bytes] | str:
+    """An image's perceptual hash and, where its file is slow to decode, its pixels. Or else why it is unreadable."""
+    try:
+        pixels = source.pixels()
+    except UnreadableImage as error:
+        return error.reason
+    stored = io.BytesIO()
+    if source.path.stat().st_size > pixels.nbytes:
+        np.save(stored, pixels)
+    return perceptual_hash(pixels).tobytes(), stored.getvalue()

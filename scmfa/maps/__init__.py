@@ -1,0 +1,1 @@
+"""A collection to its influence graph and its clusters of styles."""

@@ -1,0 +1,70 @@
+"""What `scmfa influence` writes: plots, GraphML and CSV."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from scmfa.influence.graph import Resemblance
+from scmfa.influence.styles import StylePlane
+from scmfa.maps.influence import Influence
+from scmfa.plots.figures import save_figure
+from scmfa.plots.influence import graph_figure, styles_figure
+from scmfa.storage.outputs import Outputs
+from scmfa.storage.workspace import Workspace
+
+_EDGE_COLUMNS = ("correlation", "stability", "dated", "source_work", "target_work")
+_NODE_COLUMNS = ("cluster", "works", "year")
+
+
+def write_influence(workspace: Workspace, found: Influence) -> Path:
+    """Write the workspace's influence folder, and return it."""
+
+    def write(folder: Path, _: Outputs) -> None:
+        if found.resemblance:
+            _write_graph(folder, found, found.resemblance)
+        if found.styles:
+            _write_styles(folder, found.styles)
+
+    return workspace.write_result("influence", found.provenance, write)
+
+
+def _write_graph(folder: Path, found: Influence, classes: Resemblance) -> None:
+    graph = found.graph
+    title = f"Resemblance by {found.column}, at a correlation of {graph.graph['threshold']:g} or more"
+    caption = (
+        f"{sum(map(len, found.clusters))} of {len(graph)} are linked. A wider line is a higher correlation. "
+        "A dashed one holds in under half of the bootstrap samples."
+        + " Arrows run from earlier to later."
+        * graph.is_directed()
+    )
+    save_figure(graph_figure(graph, title, caption if found.edges else found.headline()), folder / "graph.png")
+    nx.write_graphml(graph, folder / "graph.graphml", named_key_ids=True)
+
+    edges = ([a, b, *(edge[key] for key in _EDGE_COLUMNS)] for a, b, edge in found.edges)
+    _write_csv(folder / "edges.csv", ["source", "target", *_EDGE_COLUMNS], edges)
+    nodes = ([name, *map(node.get, _NODE_COLUMNS)] for name, node in graph.nodes(data=True))
+    _write_csv(folder / "nodes.csv", ["name", *_NODE_COLUMNS], nodes)
+    matrix = ([name, *row.tolist()] for name, row in zip(classes.names, classes.correlations, strict=True))
+    _write_csv(folder / "correlations.csv", ["name", *classes.names], matrix)
+
+
+def _write_styles(folder: Path, plane: StylePlane) -> None:
+    save_figure(styles_figure(plane), folder / "styles.png")
+    rows = zip(plane.names, (plane.cluster + 1).tolist(), *plane.points.T.tolist(), strict=True)
+    _write_csv(folder / "styles.csv", ["style", "cluster", "component_1", "component_2"], rows)
+
+
+def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return round(value, 4) if isinstance(value, float) else value

@@ -1,0 +1,1 @@
+"""Functions to results, on threads or on a cluster."""

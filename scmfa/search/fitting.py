@@ -1,0 +1,54 @@
+"""Fitting a way to search on a dataset."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scmfa.attribution.classifier import Classifier
+from scmfa.config import Config
+from scmfa.embedding.dataset import Dataset
+from scmfa.embedding.embedders import BlockEmbedder
+from scmfa.embedding.fitting import fit_blocks, fit_pipeline
+from scmfa.encoders.block import Block
+from scmfa.search.by_embedding import Embedding
+from scmfa.search.catalogue import coded
+from scmfa.search.methods import Keypoints, Layout, inverted_options
+
+Fitted = Embedding | Keypoints | Layout
+
+
+def fit_method(dataset: Dataset, by: str, tasks: list[str], config: Config, models: Sequence[Classifier]) -> Fitted:
+    if by == "keypoints":
+        return _keypoints(dataset, config, tasks)
+    if by == "layout":
+        own = config.layout
+        encoding = {"branches": own.branches, "levels": own.levels, "strongest": own.strongest}
+        blocks = [Block(own.descriptor, own.channels, "words", own.options, encoding)]
+        return Layout(_fitted(dataset, blocks, config.seed), inverted_options(own.metric))
+    pipeline = models[0].pipeline if models else fit_pipeline(dataset, config).pipeline
+    return Embedding(pipeline, models, dataset.workspace.runner.device)
+
+
+def working_size(config: Config, by: str) -> int:
+    return config.layout.size if by == "layout" else config.size
+
+
+def _keypoints(dataset: Dataset, config: Config, tasks: list[str]) -> Keypoints:
+    """Each combination of the labels in the columns `tasks` is a class, with its own share of the vocabulary."""
+    own = config.keypoints
+    encoding = {"branches": own.words, "power": 1.0, "whiten": own.whiten}
+    blocks = [
+        Block(own.descriptor, own.channels, "words", own.options, encoding),
+        Block("pixels", (), "words", {}, {"branches": own.palette, "dominant": own.dominant, "power": 1.0}),
+    ]
+    classes = None
+    if tasks and own.per_class:
+        codes = coded({task: dataset.collection.labels[task] for task in sorted(tasks)}, len(dataset))[1]
+        classes = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    return Keypoints(_fitted(dataset, blocks, config.seed, classes), {"color_weight": own.color_weight})
+
+
+def _fitted(dataset: Dataset, blocks: list[Block], seed: int, classes: np.ndarray | None = None) -> list[BlockEmbedder]:
+    for block in blocks:
+        block.check()
+    return fit_blocks(dataset, blocks, seed, classes)

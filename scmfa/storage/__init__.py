@@ -1,0 +1,1 @@
+"""The workspace: its database, its cache, and model and index files."""

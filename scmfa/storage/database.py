@@ -1,0 +1,111 @@
+"""The workspace's SQLite file: its settings, and what it knows of image files without opening them."""
+
+import errno
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scmfa.errors import UserError
+from scmfa.storage.files import file_digest
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, signature TEXT, digest TEXT, collection TEXT);
+CREATE TABLE IF NOT EXISTS pictures (recipe TEXT, digest TEXT, perceptual_hash BLOB, PRIMARY KEY (recipe, digest));
+"""
+_SETTLED_SECONDS = 3  # an edit within one tick of the disk's clock would leave a file's times as they are
+
+
+class Identity(NamedTuple):
+    """A file's digest, which holds for as long as its signature does. An empty signature vouches for nothing."""
+
+    signature: str
+    digest: str
+
+
+def identify(path: Path, known: Identity | None = None) -> Identity:
+    """The signature includes the change time, which no program can set back. Windows has none."""
+    status = path.stat()
+    settled = os.name == "posix" and time.time() - status.st_ctime >= _SETTLED_SECONDS
+    signature = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else ""
+    return known if known and signature and known.signature == signature else Identity(signature, file_digest(path))
+
+
+class Database:
+    """Each call has a connection of its own, so any thread may make it. Reading creates nothing."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def settings(self) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self._select("name, value FROM settings")}
+
+    def remember(self, settings: Mapping[str, Any]) -> None:
+        rows = [(name, json.dumps(value)) for name, value in settings.items()]
+        self._change("REPLACE INTO settings VALUES (?, ?)", rows)
+
+    def identities(self) -> dict[bytes, Identity]:
+        """By `os.fsencode` of the path."""
+        return {path: Identity(*rest) for path, *rest in self._select("path, signature, digest FROM files")}
+
+    def digest(self, path: Path) -> str:
+        """A file's digest now, without reading it if it is unchanged."""
+        known = self._select("signature, digest FROM files WHERE path = ?", os.fsencode(path))
+        return identify(path, Identity(*known[0]) if known else None).digest
+
+    def record_files(self, collection: str, files: Mapping[bytes, Identity]) -> set[str]:
+        """Note the files that a collection has now, and return the digests that no file has any more.
+
+        A missing file of another collection may be on a disk that is not plugged in, so it stays unless it has moved.
+        """
+        before = {path: tuple(rest) for path, *rest in self._select("* FROM files")}
+        now, digests = {path: (*own, collection) for path, own in files.items()}, {own.digest for own in files.values()}
+        ours = (path for path, (_, digest, owner) in before.items() if owner == collection or digest in digests)
+        gone = {path for path in ours if path not in files and not os.path.exists(path)}  # noqa: PTH110
+        self._change("REPLACE INTO files VALUES (?, ?, ?, ?)", [(p, *r) for p, r in now.items() if before.get(p) != r])
+        self._change("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
+        unused = {row[1] for row in before.values()} - {row[1] for p, row in (before | now).items() if p not in gone}
+        self._change("DELETE FROM pictures WHERE digest = ?", [(digest,) for digest in unused])
+        return unused
+
+    def perceptual_hashes(self, recipe: str) -> dict[str, bytes]:
+        return dict(self._select("digest, perceptual_hash FROM pictures WHERE recipe = ?", recipe))
+
+    def record_hashes(self, recipe: str, hashes: Mapping[str, bytes]) -> None:
+        self._change("REPLACE INTO pictures VALUES (?, ?, ?)", [(recipe, *row) for row in hashes.items()])
+
+    def forget_files(self) -> None:
+        with self._connected() as connection:
+            connection.executescript(f"{_SCHEMA} DELETE FROM files; DELETE FROM pictures; VACUUM;")
+
+    def create(self) -> None:
+        with self._connected() as connection:
+            connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+
+    def _select(self, query: str, *values: Any) -> list[Any]:
+        if not self.path.is_file():
+            return []
+        with self._connected() as connection:
+            created = connection.execute("SELECT 1 FROM sqlite_master").fetchone()
+            return connection.execute(f"SELECT {query}", values).fetchall() if created else []
+
+    def _change(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        if rows:
+            with self._connected() as connection:
+                connection.executemany(statement, rows)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=60)) as connection, connection:
+                yield connection
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise UserError(f"{self.path} is damaged. Empty the file, and name the collection again.") from error
+            full = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR_WRITE"))
+            raise OSError(errno.ENOSPC if full else errno.EIO, str(error), str(self.path)) from error

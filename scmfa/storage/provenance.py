@@ -1,0 +1,45 @@
+"""What a model, an index, an evaluation or a report was made from, and whether that has changed since.
+
+A provenance gives a hash for each kind of input. It holds no path, so it can be part of a file that is shared.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.folders import modification_times
+from scmfa.storage.files import key_of
+
+Provenance = dict[str, str]
+
+
+def is_current(recorded: Provenance, now: Provenance) -> bool:
+    """Whether the inputs that both name are the same, and there is one. A reader names those that it can afford to."""
+    shared = recorded.keys() & now.keys()
+    return bool(shared) and all(recorded[name] == now[name] for name in shared)
+
+
+def origin(path: Path) -> str:
+    """Where a collection is, as a hash and not the path itself."""
+    return key_of(str(path.resolve()))
+
+
+def of_source(path: Path, options: dict[str, Any], times: list[int] | None = None) -> Provenance:
+    """A table or folder and how it is read. While this is current, there is no need to read it again."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return {"source": key_of(origin(path), given, modification_times(path) if times is None else times)}
+
+
+def of_listing(collection: Collection) -> Provenance:
+    """The names of all works, and their labels."""
+    return {"listing": key_of(collection.names, list(collection.labels.values()))}
+
+
+def of_labels(collection: Collection, task: str) -> Provenance:
+    """The names and labels of a task's training works, for a reader that opens no image."""
+    labels = collection.labels.get(task, [None] * len(collection))
+    return {"labels": key_of(sorted((collection.names[i], labels[i]) for i in collection.training if labels[i]))}
+
+
+def of_models(headers: list[dict[str, Any]]) -> Provenance:
+    return {"models": key_of(sorted(header["about"]["id"] for header in headers))}

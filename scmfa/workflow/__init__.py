@@ -1,1 +1,0 @@
-"""The jobs: configuration, cache, stored files, parallel execution, training and evaluation."""

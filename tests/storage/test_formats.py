@@ -1,0 +1,100 @@
+"""Files that a release wrote keep opening, and keep their answers. Never regenerate a fixture: add a new one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from scmfa import ImageIndex, Model
+
+FORMATS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
+RELEASE = FORMATS[0] / "release"
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def stored(request):
+    """A workspace made from synthetic works, and what it answered for query.png when it was written."""
+    return request.param, json.loads((request.param / "answers.json").read_text())
+
+
+def test_the_first_format_has_its_fixture():
+    assert FORMATS[0].name == "format-1"
+
+
+def test_a_model_answers_as_it_did(stored):
+    folder, expected = stored
+    (answer,) = Model.load(folder / "models" / "artist.safetensors").predict([folder / "query.png"])
+    assert {c["label"]: c["probability"] for c in answer["candidates"]} == pytest.approx(expected["artist"], abs=0.02)
+
+
+@pytest.mark.parametrize("by", ["embedding", "keypoints", "layout"])
+def test_an_index_answers_as_it_did(stored, by):
+    folder, expected = stored
+    matches = ImageIndex.open(folder, by).recommend(folder / "query.png", top=100)
+    assert {match.file: match.score for match in matches} == pytest.approx(expected[by], abs=0.02)
+
+
+@pytest.fixture
+def released(cli, tmp_path, monkeypatch):
+    """Unpacks the release's files into the folder where `cli` runs, and returns the release's answers."""
+    shutil.unpack_archive(RELEASE / "files.zip", tmp_path)
+    monkeypatch.setenv("SCMFA_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.setenv("SCMFA_WEIGHTS", str(RELEASE / "weights"))
+    return json.loads((RELEASE / "answers.json").read_text())
+
+
+def assert_same_predictions(found, expected):
+    def by(entries, key, value):
+        return {entry[key]: entry[value] for entry in entries}
+
+    for new, old in zip(found, expected, strict=True):
+        assert Path(new["file"]).name == Path(old["file"]).name
+        for key in ("task", "label", "verdict", "plausible", "held_out"):
+            assert new[key] == old[key], (old["file"], key)
+        assert new["novelty"] == pytest.approx(old["novelty"], abs=0.05)  # a rank among 21 works, so one step
+        assert by(new["nearest"], "file", "label") == by(old["nearest"], "file", "label")
+        for field, key, value in (("candidates", "label", "probability"), ("nearest", "file", "score")):
+            assert by(new[field], key, value) == pytest.approx(by(old[field], key, value), abs=0.02)
+
+
+def test_a_workspace_predicts_as_it_did(cli, released):
+    assert_same_predictions(cli("predict", "queries", "--json").json, released["predict"])
+
+
+@pytest.mark.parametrize("by", ["embedding", "keypoints", "layout"])
+def test_a_workspace_recommends_as_it_did(cli, released, by):
+    (found,) = cli("recommend", "queries/new-work.jpg", "--by", by, "--top", 100, "--json").json
+    scores = {match["file"]: match["score"] for match in found["results"]}
+    assert scores == pytest.approx(released["recommend"][by], abs=0.02)
+
+
+def test_a_workspace_remembers_its_collection(cli, released):
+    assert "scmfa-fixture" in cli("audit", code=2).err  # the paintings are no longer there
+
+
+def test_a_workspace_evaluates_its_stored_model_as_it_did(cli, released):
+    found = cli("evaluate", "paintings/paintings.csv", "--task", "artist", "--json").json["artist"]
+    for key in ("accuracy", "n_test", "coverage", "plausible_size", "calibration_error"):
+        assert found[key] == pytest.approx(released["evaluate"]["artist"][key], abs=0.02)
+
+
+def test_a_workspace_trains_indexes_and_reports_again(cli, released):
+    cli("train", "paintings/paintings.csv")
+    assert cli("index", "--json").json["images"] == 30
+    assert {answer["task"] for answer in cli("predict", "queries", "--json").json} == {"artist", "style"}
+    cli("report")
+    assert Path("workspace/report/index.html").is_file()
+
+
+@pytest.mark.parametrize("network", ["dinov2", "siglip"])
+def test_a_model_with_a_backbone_answers_as_it_did(released, network):
+    found = Model.load(f"backbones/{network}.safetensors").predict(["queries"])
+    assert_same_predictions(found, released[network])
+
+
+def test_a_model_of_the_first_release_notices_an_edited_label(cli, released):
+    table = Path("paintings/paintings.csv")
+    assert "changed after" not in cli("audit", table).err + cli("predict", "queries").err
+    table.write_text(table.read_text().replace("Tiler A", "Paver"))
+    assert "changed after" in cli("audit", table).err and "changed after" in cli("predict", "queries").err

@@ -1,0 +1,52 @@
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+import pytest
+from PIL import Image
+
+from scmfa.influence.styles import style_plane
+from scmfa.plots.figures import plot_confusion, save_figure
+from scmfa.plots.influence import graph_figure, styles_figure
+
+AWKWARD = ["$x$", r"$\broken{$", "<script>", "🎨 画家", "A name that goes on and on " * 9]
+
+
+def names(count):
+    return [*AWKWARD, *(f"Painter {'W' * (i % 12)} {i}" for i in range(count))][:count]
+
+
+def assert_names_are_apart_and_inside(figure, count, path):
+    save_figure(figure, path)
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts]
+    assert len(boxes) == count
+    boxes += [text.get_window_extent() for text in figure.texts]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+@pytest.mark.parametrize("count", [2, 13, 700])
+def test_a_confusion_plot_has_a_bounded_size(count, tmp_path):
+    plot_confusion(np.diag(np.arange(count)), names(count), tmp_path / "plot.png", r"$\title{$")
+    assert max(Image.open(tmp_path / "plot.png").size) < 2000
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize("parts", [[], [2], [25, 12, 3, 2, 2]])
+def test_no_names_overlap_in_the_graph(parts, tmp_path):
+    graph = nx.DiGraph(threshold=0.7)
+    labels = iter(names(sum(parts)))
+    for size in parts:
+        graph.add_edges_from(
+            combinations([next(labels) for _ in range(size)], 2), correlation=0.8, stability=1, dated=True
+        )
+    assert_names_are_apart_and_inside(graph_figure(graph, "Title", "Caption"), sum(parts), tmp_path / "plot.png")
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize("count", [2, 40])
+def test_no_names_overlap_among_crowded_styles(count, tmp_path):
+    means = np.random.default_rng(0).normal(size=(count, 5))
+    means[0] *= 100
+    figure = styles_figure(style_plane(names(count), means, 3))
+    assert_names_are_apart_and_inside(figure, count, tmp_path / "plot.png")

@@ -61,7 +61,7 @@ def dual(gram: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
 def primal(data: Blocks, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int) -> Regression:
     """On the covariance (D, D), in three passes over the vectors.
 
-    With more works than dimensions one fold hardly moves the fit, so no fold is refitted.
+    A refit without a fold keeps the covariance, which knows no label, and drops that fold's targets.
     """
     codes, parts = class_codes(y, settings.irregular_dimensions), members(groups)
     shuffled = np.random.default_rng(seed).permutation(len(parts))
@@ -73,30 +73,47 @@ def primal(data: Blocks, y: np.ndarray, groups: np.ndarray, settings: Settings, 
         vectors = data[rows].dense()
         return vectors - mean.astype(vectors.dtype)
 
-    scatter, products = np.zeros((len(mean), len(mean))), np.zeros((len(mean), codes.shape[1]))
-    for own, across in data.map(lambda rows: ((x := centred(rows)).T @ x, x.T @ codes[y[rows]]), runs, "Covariance"):
+    # The targets of the whole fit, and then of the fit without each fold, side by side.
+    folds, k = assign_folds(y, groups, _FOLDS, seed), codes.shape[1]
+    masks = folds[:, None] != np.arange(-1, _FOLDS)
+    shares = masks / np.maximum(masks.mean(axis=0), 1 / len(y))
+    centres = shares.T @ codes[y] / len(y)
+
+    def targets(rows: np.ndarray) -> np.ndarray:
+        return (shares[rows, :, None] * (codes[y[rows], None] - centres)).reshape(len(rows), -1)
+
+    scatter, products = np.zeros((len(mean), len(mean))), np.zeros((len(mean), centres.size))
+    for own, across in data.map(
+        lambda rows: ((x := centred(rows)).T @ x, x.T @ targets(rows).astype(x.dtype)), runs, "Covariance"
+    ):
         scatter += own
         products += across
     axes = spectrum(scatter.astype(own.dtype))
     vectors, values = np.ascontiguousarray(axes.vectors), deflated(axes.values, settings.deflation, len(y))
     moments, first = vectors.T @ products, runs[0]
-    ridge = choose_ridge(settings, centred(first) @ vectors, values, moments, codes, y[first], groups[first], len(y))
+    ridge = choose_ridge(
+        settings, centred(first) @ vectors, values, moments[:, :k], codes, y[first], groups[first], len(y)
+    )
     shrunk = values + ridge * (values.sum() / len(y) or 1)
     kept = len(axes.leading(principal_count(settings, groups)).values)
 
     def held_out(rows: np.ndarray) -> np.ndarray:
         scores = centred(rows) @ vectors
-        own = held_out_from_axes(scores, shrunk, moments, codes[y[rows]], groups[rows], len(y))
-        return np.hstack([own, scores[:, :kept]])
+        own = held_out_from_axes(scores, shrunk, moments, targets(rows), groups[rows], len(y))
+        return np.hstack([own, scores[:, :kept]], dtype=scores.dtype)
 
-    base = np.vstack(list(data.map(held_out, runs, "Holding out")))[np.argsort(np.concatenate(runs))]
-    base = debiased(base, codes, y, groups)
+    found = np.vstack(list(data.map(held_out, runs, "Holding out")))[np.argsort(np.concatenate(runs))]
+
+    def refitted(mask: np.ndarray) -> np.ndarray:
+        fit = (masks == mask[:, None]).all(axis=0).argmax()
+        own = np.hstack([found[mask, fit * k : (fit + 1) * k] + centres[fit], found[mask, centres.size :]])
+        return debiased(own, codes, y[mask], groups[mask])
 
     def solve(mapping: np.ndarray) -> Any:
-        weights = np.hstack([vectors @ (moments / shrunk[:, None]), vectors[:, :kept]]) @ mapping
+        weights = np.hstack([vectors @ (moments[:, :k] / shrunk[:, None]), vectors[:, :kept]]) @ mapping
         return np.split(weights, np.cumsum(data.widths)[:-1]).__getitem__, -mean @ weights
 
-    return Regression(codes, base, base.__getitem__, assign_folds(y, groups, _FOLDS, seed), solve)
+    return Regression(codes, refitted(masks[:, 0]), refitted, folds, solve)
 
 
 def principal_count(settings: Settings, groups: np.ndarray) -> int:

@@ -71,7 +71,7 @@ def test_one_workspace_serves_many_threads_and_keeps_what_it_opened(cli, trained
         if number % 4 == 0:
             scmfa.train(workspace, workspace.collection())
         index = ImageIndex.open(workspace)
-        return id(index.table), index.recommend(query, top=3)
+        return id(index.table), [match.file for match in index.recommend(query, top=3)]
 
     with ThreadPoolExecutor(4) as threads:
         first, *others = threads.map(job, range(12))

@@ -103,8 +103,7 @@ def test_the_head_imports_no_heavy_library():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
-@both_paths
-@pytest.mark.parametrize("width", [3, 400])
+@pytest.mark.parametrize(("path", "width"), [(exact, 3), (exact, 400), (by_covariance, 3), (streamed, 400)])
 def test_labels_do_not_leak_through_copies_or_shortcuts(path, width):
     groups = np.repeat(np.arange(200), 2)
     y = (np.arange(200) % 5)[groups]
@@ -205,8 +204,8 @@ def test_both_closed_forms_give_one_regression(ridge):
 def test_no_accuracy_or_setting_is_lost_at_a_threshold_of_size(largest, reduce, fit, monkeypatch):
     monkeypatch.setattr(learner, "LARGEST_SQUARE", largest)
     monkeypatch.setattr(blocks, "COLUMNS_AT_ONCE", 70)
-    groups = [FeatureGroup([0], 1, reduce), FeatureGroup([0, 1], 2), FeatureGroup([2], 0.1)]
-    data, settings = Blocks.of(np.split(X, [200, 390], axis=1)), Settings(deflation=0.5, block_size=64)
+    groups = [FeatureGroup([0], 1, reduce), FeatureGroup([0, 1], 0.2), FeatureGroup([1]), FeatureGroup([2], 0.1)]
+    data, settings = Blocks.of(np.split(X, [200, 390], axis=1)), replace(SETTINGS, deflation=0.5, block_size=64)
     found, weights = Learner(data, groups, np.arange(500), settings, 0).fit(Y)
     embedding = X_NEW @ np.vstack([found.coefficients(block) for block in range(3)]) + found.offset
     assert embedding.shape[1] > 9 and weights.sum() == pytest.approx(1)  # it has regular features

@@ -96,5 +96,5 @@ def test_a_model_with_a_backbone_answers_as_it_did(released, network):
 def test_a_model_of_the_first_release_notices_an_edited_label(cli, released):
     table = Path("paintings/paintings.csv")
     assert "changed after" not in cli("audit", table).err + cli("predict", "queries").err
-    table.write_text(table.read_text().replace("Tiler A", "Paver"))
+    table.write_text(table.read_text().replace("Stippler A", "Dotter"))
     assert "changed after" in cli("audit", table).err and "changed after" in cli("predict", "queries").err

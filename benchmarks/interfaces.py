@@ -24,10 +24,12 @@ def commands(data: Path, query: Path, workspace: Path, trained: bool) -> dict[st
     lines += [["predict", query], ["predict", query, "--explain", workspace.with_name("why")], ["audit"]]
     for way in ("embedding", "keypoints", "layout"):
         lines += [["index", "--by", way], ["recommend", query, "--by", way]]
-    lines += [["recommend", "--like", query], ["evaluate", "--retrieval"], ["influence"], ["report"], ["cache"]]
+    lines += [["recommend", "--like", query], ["evaluate", "--retrieval"], ["influence"], ["report"]]
+    lines += [["embed", "--no-vectors", "--output", workspace.with_suffix(".npz")], ["cache"]]
     times = {}
     for number, line in enumerate(lines):
-        name = " ".join(word for word in line if isinstance(word, str)).replace(" --task artist", "")
+        name = " ".join(word for word in line if isinstance(word, str))
+        name = name.replace(" --task artist", "").removesuffix(" --output")
         runs = [run_scmfa(*line, "--workspace", workspace).seconds for _ in range(1 if trained and number < 2 else 2)]
         times[f"scmfa {name}"] = [np.nan, *runs][-2:]
     return times
@@ -50,6 +52,7 @@ def entry_points(data: Path, query: Path, folder: Path) -> dict[str, list[float]
     timed("train", lambda: scmfa.train(workspace, collection, ["artist"]))
     timed("evaluate", lambda: scmfa.evaluate(workspace, collection, ["artist"]))
     timed("audit", lambda: scmfa.audit(workspace, collection))
+    timed("embed(vectors=False)", lambda: scmfa.embed(workspace, collection, vectors=False))
     timed("evaluate_retrieval", lambda: scmfa.evaluate_retrieval(workspace, collection, ["artist"]))
     influence = timed("analyze_influence", lambda: scmfa.analyze_influence(workspace, collection))
     timed("write_influence", lambda: scmfa.write_influence(workspace, influence))
@@ -70,6 +73,8 @@ def entry_points(data: Path, query: Path, folder: Path) -> dict[str, list[float]
     timed("fisher_vector", lambda: scmfa.fisher_vector(descriptors, np.full(256, 1 / 256), means, variances))
 
     paths, y = collection.paths[:ESTIMATOR_IMAGES], next(iter(collection.labels.values()))[:ESTIMATOR_IMAGES]
+    timed("PresetEncoder.fit_transform", lambda: scmfa.PresetEncoder().fit_transform(paths))
+    timed("preset_pipeline().fit", lambda: scmfa.preset_pipeline().fit(paths, y))
     x = timed("FisherEncoder.fit_transform", lambda: scmfa.FisherEncoder().fit_transform(paths))
     timed("BagOfFeatures.fit_transform", lambda: scmfa.BagOfFeatures().fit_transform(paths))
     timed("MarginalFisherAnalysis.fit", lambda: scmfa.MarginalFisherAnalysis().fit(x, y))

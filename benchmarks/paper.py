@@ -24,7 +24,7 @@ POST_RENAISSANCE = ("baroque", "neoclassical", "realism", "romanticism")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("workspace", type=Path, help="from painting91.py --preset paper")
 kernels = Kernels(parser.parse_args().workspace)
-settings, rows = kernels.config.learning, kernels.config.blocks
+settings, rows = kernels.config.settings, kernels.config.blocks
 rgb = {row.descriptor: number for number, row in enumerate(rows) if row.channels[0] == "rgb.r"}
 FEATURES = {
     "D-FV": [rgb["daisy"]],
@@ -69,12 +69,12 @@ def kernel_ridge(kernel, train, y):
 
 
 def study(task):
-    """Whether each variant names each test work rightly: by feature, and by method."""
+    """Whether each variant is correct on each test work: by feature, and by method."""
     train, test, y, _ = kernels.task(task)
     test, labels = kernels.unduplicated(train, test), y[train]
     by_feature = {}
-    for name, parts in FEATURES.items():
-        kernel = kernels.fused(parts, train, labels)
+    for name, chosen in FEATURES.items():
+        kernel = kernels.fused(chosen, train, labels)
         by_feature[name] = chain(kernel, train, labels)
     mfa = make_pipeline(MarginalFisherAnalysis(kernel="precomputed"), Normalizer(), LinearDiscriminantAnalysis())
     grid = {"marginalfisheranalysis__principal_components": [128, 256, 512]}

@@ -26,11 +26,12 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from threadpoolctl import threadpool_limits
 
 from scmfa import ImageIndex
+from scmfa.config import Config
 from scmfa.encoders.fusion import unit_rows
 from scmfa.encoders.vocabulary import Words
-from scmfa.retrieval.vectors import Vectors, joined
-from scmfa.config import Config
-from scmfa.search.image_index import Query
+from scmfa.retrieval.vectors import CosineIndex, joined
+from scmfa.search.index import Index, Query
+from scmfa.search.methods import Table
 from scmfa.storage.workspace import Workspace
 
 WORKS, QUERIES, REPEATS = 100_000, 50, 2
@@ -64,14 +65,14 @@ def peer_index(paths: list[str], config: Config, jobs: int, **kmeans: Any) -> No
     TfidfTransformer().fit_transform(csr_array((np.ones(len(words)), (owners, words))).sqrt()).tocsc()
 
 
-def enlarged(index: ImageIndex, rows: object) -> ImageIndex:
+def enlarged(index: Index, rows: Table) -> Index:
     """An index of WORKS works with these rows, and the index's own catalogue over and over."""
     catalogue = index.catalogue.subset(np.arange(WORKS) % len(index))
-    prints = np.random.default_rng(0).permuted(catalogue.hashes, axis=0)
-    return ImageIndex.of(index.method, replace(catalogue, hashes=prints, groups=np.arange(WORKS)), rows, {})
+    hashes = np.random.default_rng(0).permuted(catalogue.hashes, axis=0)
+    return Index(index.method, replace(catalogue, hashes=hashes, groups=np.arange(WORKS)), rows, {})
 
 
-def milliseconds(index: ImageIndex, queries: list[Query]) -> list[str]:
+def milliseconds(index: Index, queries: list[Query]) -> list[str]:
     with threadpool_limits(1):
         times = [[seconds(lambda: ask(query)) for query in queries] for ask in (index.search, index.recommend)]  # noqa: B023
     return [f"{1000 * np.median(each):.1f} ms" for each in times]
@@ -93,7 +94,7 @@ def search_rows(built: dict[str, ImageIndex]) -> list[tuple]:
         ("2 classes", embeddings(WORKS + QUERIES, 2, rng)),
         ("no structure", unit_rows(rng.standard_normal((WORKS + QUERIES, 256), np.float32))),
     ):
-        index = enlarged(small, Vectors.build(vectors[:WORKS]))
+        index = enlarged(small, CosineIndex.build(vectors[:WORKS]))
         queries = [Query(row, small.catalogue.hashes[0]) for row in vectors[WORKS:]]
         truths = np.argpartition(-vectors[WORKS:] @ vectors[:WORKS].T, 10, axis=1)[:, :10]
         index.catalogue = replace(index.catalogue, ids=np.arange(WORKS))
@@ -137,7 +138,7 @@ def main() -> None:
         table(("With", "Time", "Against scmfa"), builds),
         f"## Searching {WORKS:,} works for an encoded query, on one thread",
         "The embeddings are synthetic, and the histograms are those of the pictures, repeated. `recommend` is `search` "
-        "after a comparison of the query's fingerprint with every work's, to leave out its copies.",
+        "after a comparison of the query's perceptual hash with every work's, to leave out its copies.",
         table(("By", "`search`", "`recommend`", "Recall at 10"), search_rows(built)),
     )
 

@@ -12,8 +12,7 @@ from harness import publish, run_scmfa, table
 from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
-from scmfa import Collection, Config, Workspace
-from scmfa.embedding.pipeline import Space
+from scmfa import Collection, Config, Workspace, embed
 from scmfa.embedding.dataset import scan
 
 SIZES = {
@@ -37,9 +36,9 @@ scratch = tempfile.TemporaryDirectory()
 folder, config, rng = Path(scratch.name), Config.preset(arguments.preset), np.random.default_rng(0)
 
 
-def write_table(path, rows):
+def write_table(path, rows, header=("file", "artist")):
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("file", "artist"), *rows])
+        csv.writer(file).writerows([header, *rows])
     return path
 
 
@@ -74,12 +73,10 @@ def draw(sizes, pool):
 
 
 def vectors(place, known, new):
-    with (workspace := Workspace(place / "workspace", jobs=1)).writing():
-        works = scan(workspace, Collection.load(write_table(place / "both.csv", known + new)), config.size)
-        rows = np.arange(len(works))
-        space = Space.fit(workspace, works, config, rows)
-        gains = np.sqrt(space.block_weights(part.weight for part in space.parts))
-        return np.hstack([g * block for g, block in zip(gains, space.cached(workspace, works, rows), strict=True)])
+    """Under the features of the model that was just trained on `known`."""
+    rows = [(*work, "train") for work in known] + [(*work, "test") for work in new]
+    both = Collection.load(write_table(place / "both.csv", rows, ("file", "artist", "split")))
+    return embed(Workspace(place / "workspace", jobs=1), both)["vectors"]
 
 
 def trial(job):

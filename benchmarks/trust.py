@@ -19,7 +19,7 @@ parser.add_argument("photographs", type=Path, help="a folder of images that are 
 parser.add_argument("pairs", type=Path, help="a table of known duplicates, with the columns file_a and file_b")
 arguments = parser.parse_args()
 kernels = Kernels(arguments.workspace)
-works, model, runner, preset = kernels.works, kernels.model, kernels.workspace.runner, kernels.config.name
+dataset, model, runner, preset = kernels.dataset, kernels.model, kernels.workspace.runner, kernels.config.name
 everything, rng = list(range(len(kernels.grams))), np.random.default_rng(0)
 train, test, y, classes = kernels.task("artist")
 test = kernels.unduplicated(train, test)
@@ -37,10 +37,10 @@ def swapped_labels():
     labels[swapped] = (labels[swapped] + rng.integers(1, len(classes), swapped.sum())) % len(classes)
     fit, _ = kernels.fit(kernels.fused(everything, train, labels), train, labels)
     written = dict(zip(train, labels, strict=True))
-    column = [classes[written.get(row, y[row])] for row in range(len(works))]
-    edited = replace(works, collection=replace(works.collection, labels={"artist": column}))
+    column = [classes[written.get(row, y[row])] for row in range(len(dataset))]
+    edited = replace(dataset, collection=replace(dataset.collection, labels={"artist": column}))
     doubts = doubtful(edited, replace(model, head=fit.head), train, fit.held_out_probabilities)
-    doubted = np.isin([works.collection.names[row] for row in train], [doubt["file"] for doubt in doubts])
+    doubted = np.isin([dataset.collection.names[row] for row in train], [doubt["file"] for doubt in doubts])
     return f"{doubted[swapped].sum()} of {swapped.sum()}", f"{doubted[~swapped].mean():.1%}"
 
 
@@ -50,18 +50,18 @@ def verdicts(results):
 
 
 def known_pairs():
-    group = {Path(name).name: number for number, names in enumerate(duplicates(works)) for name in names}
+    group = {Path(name).name: number for number, names in enumerate(duplicates(dataset)) for name in names}
     with arguments.pairs.open(encoding="utf-8") as file:
         found = [group.get(row["file_a"], -1) == group.get(row["file_b"], -2) for row in csv.DictReader(file)]
     return f"{sum(found)} of {len(found)}", len(set(group.values()))
 
 
-def with_rows(parts):
+def with_rows(chosen):
     cells = []
     for task in ("artist", "style"):
         train, test, y, _ = kernels.task(task)
         test = kernels.unduplicated(train, test)
-        fit, embedding = kernels.fit(kernels.fused(parts, train, y[train]), train, y[train])
+        fit, embedding = kernels.fit(kernels.fused(chosen, train, y[train]), train, y[train])
         cells.append(percent(rate(fit.head.logits(embedding[test]).argmax(axis=1) == y[test])))
     return cells
 
@@ -69,10 +69,11 @@ def with_rows(parts):
 areas = list(runner.map(unknown_painters, np.array_split(rng.permutation(len(classes)), 5), "Leaving painters out"))
 (caught, accused), (pairs, sets) = swapped_labels(), known_pairs()
 photographs = model.predict(sorted(arguments.photographs.rglob("*.jpg"))[::3])
+paintings = model.predict([dataset.collection.paths[row] for row in test[::10]])
 rows = [
     ("Known against unknown painters, AUROC", f"{np.mean(areas):.3f} ({min(areas):.3f} to {max(areas):.3f})"),
     ("Photographs called foreign / novel", verdicts(photographs)),
-    ("Test works called foreign / novel", verdicts(model.predict([works.collection.paths[row] for row in test[::10]]))),
+    ("Test works called foreign / novel", verdicts(paintings)),
     ("Swapped artist labels that the audit doubts", caught),
     ("Other training labels that it doubts", accused),
     ("Known duplicate pairs that it finds", pairs),

@@ -8,8 +8,7 @@ import numpy as np
 
 from scmfa import Collection, Config, Workspace
 from scmfa.dataset.painting91 import is_official
-from scmfa.features.profile import profile
-from scmfa.workflow import features, shipped, space
+from scmfa.embedding import fitting, shipped
 from scmfa.embedding.dataset import scan
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -20,9 +19,8 @@ if not is_official(collection.paths, collection.split):
 
 config = Config.preset().model_copy(update={"vocabulary": "collection"})
 # A collection's own vocabulary is fitted on a sample, to be quick. This one is fitted once, so it sees every work.
-features.SAMPLE_IMAGES = space.STATISTICS_WORKS = space.APPEARANCE_WORKS = len(collection)
+fitting.SAMPLE_IMAGES = fitting.STATISTICS_WORKS = fitting.APPEARANCE_WORKS = len(collection)
 with tempfile.TemporaryDirectory() as folder, (workspace := Workspace(folder)).writing():
-    works = scan(workspace, collection.subset(collection.training), config.size)
-    fitted = space.Space.fit(workspace, works, config, works.training)
-    shipped.write(*fitted.stored(), np.stack([profile(source.pixels()) for source in works.sources]))
+    dataset = scan(workspace, collection.subset(collection.training), config.size)
+    shipped.write(fitting.fit_pipeline(dataset, config).pipeline, np.cov(dataset.profiles(dataset.training).T))
 print(f"Wrote {shipped.PATH}: {shipped.PATH.stat().st_size / 1e6:.1f} MB")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from scmfa.features.profile import profile
-from scmfa.learning.outliers import fit_outliers
+from scmfa.learning.outliers import fit_outliers, outlier_score
 
 
 @pytest.mark.parametrize("works", [80, 600])

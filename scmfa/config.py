@@ -92,6 +92,24 @@ class LayoutConfig(_Table):
 
 
 class Config(_Table):
+    """A preset or a TOML file: the features, and the settings of learning and search. It cannot be changed.
+
+    Attributes
+    ----------
+    name : str
+        That of the preset or the file.
+    size, seed, engine, vocabulary, unlabelled, blocks, learning, keypoints, layout
+        The keys of a config file, which docs/config.md lists.
+
+    Examples
+    --------
+    >>> from scmfa import Config
+    >>> Config.preset("paper").name
+    'paper'
+    >>> Config.preset().model_copy(update={"seed": 1}).seed
+    1
+    """
+
     name: str = "custom"
     size: int = Field(300, ge=32, le=4000)
     seed: int = Field(0, ge=0, lt=2**31)
@@ -122,11 +140,34 @@ class Config(_Table):
 
     @classmethod
     def preset(cls, name: str = "default") -> "Config":
+        """One of the package's presets.
+
+        Parameters
+        ----------
+        name : str
+            As `--preset` takes it.
+
+        Returns
+        -------
+        config : Config
+            The preset.
+        """
         return cls.from_table(_preset_table(name) | {"name": name}, f"The preset {name}")
 
     @classmethod
     def load(cls, path: str | Path) -> "Config":
-        """A TOML file, laid over the preset that its `extends` key names, or over `default`."""
+        """A TOML file, laid over the preset that its `extends` key names, or over `default`.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file.
+
+        Returns
+        -------
+        config : Config
+            Named after the file.
+        """
         return cls.from_table(_extended(Path(path), "default") | {"name": Path(path).name}, str(path))
 
     @classmethod

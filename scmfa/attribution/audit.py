@@ -30,6 +30,27 @@ class Audit:
 
 
 def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None = None) -> Audit:
+    """Find the files that show the same picture, and the labels that the workspace's models doubt.
+
+    Parameters
+    ----------
+    workspace, collection
+        As for `train`.
+    tasks : list of str, optional
+        Trained tasks. By default all of them.
+
+    Returns
+    -------
+    audit : Audit
+        Its `duplicates`, `doubtful`, `tasks` and `skipped` are what `scmfa audit --json` prints.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, audit
+    >>> (copies,) = audit(Workspace(), Collection.load("paintings/paintings.csv")).duplicates
+    >>> "images/copy.jpg" in copies
+    True
+    """
     with workspace.writing():
         collection = workspace.named(collection)
         models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]

@@ -27,10 +27,32 @@ def embed(
     *,
     vectors: bool = True,
 ) -> dict[str, np.ndarray]:
-    """Arrays with a row for each readable image: `files`, `vectors`, `appearance`, and `embedding_TASK` for each model.
+    """A collection's feature vectors and learned embeddings, with their file names.
 
-    The features are those of `config`, or else of the first model, or else of `default`. Each block of `vectors` has
-    the root of its prior weight. For a model's training work the embedding is held out, and `held_out_TASK` says so.
+    Parameters
+    ----------
+    workspace, collection
+        As for `train`.
+    tasks : list of str, optional
+        Trained tasks. By default all of them.
+    config : Config, optional
+        The features of `vectors` and `appearance`. By default those of the first model, or else of `default`.
+    vectors : bool
+        Include the full vectors. More than 8 GB of them are refused.
+
+    Returns
+    -------
+    arrays : dict of ndarray
+        Each has a row for every readable image: `files`; `vectors`, in which each block has the root of its prior
+        weight; `appearance`, their principal components; and `embedding_TASK` for each model. For a model's training
+        work the embedding is held out, and `held_out_TASK` says so.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, embed
+    >>> arrays = embed(Workspace(), Collection.load("paintings/paintings.csv"), vectors=False)
+    >>> arrays["appearance"].shape == (len(arrays["files"]), 256)
+    True
     """
     with workspace.writing():
         models = trained_models(workspace, tasks)

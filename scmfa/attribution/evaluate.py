@@ -84,7 +84,28 @@ def evaluate(
     *,
     split: str | None = None,
 ) -> list[Evaluation]:
-    """Score each task with `config`, or else with its model's, training the tasks that have no model yet."""
+    """Score each task with `config`, or else with its model's, training the tasks that have no model yet.
+
+    Parameters
+    ----------
+    workspace, collection, tasks, config
+        As for `train`.
+    split : str, optional
+        "given", "painting91", "cv" or "by-artist". By default "given" if some works are marked test, or else "cv".
+
+    Returns
+    -------
+    evaluations : list of Evaluation
+        One for each `task`, with the `scores` that `scmfa evaluate --json` prints, the `classes`, their `confusion`
+        matrix, and the scored works' `names`, `truth` and `predicted` class numbers.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, evaluate
+    >>> (evaluation,) = evaluate(Workspace(), Collection.load("paintings/paintings.csv"), ["artist"])
+    >>> evaluation.scores["split"], evaluation.scores["accuracy"] > 0.5
+    ('given', True)
+    """
     split = choose_split(collection, split)
     with workspace.writing():
         collection, chosen = choose_tasks(workspace, collection, tasks)

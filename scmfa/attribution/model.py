@@ -16,10 +16,45 @@ _PARTS = ("pipeline", "projection", "head", "novelty", "outliers", "known")
 
 
 class Model(Classifier):
-    """A trained model for one task."""
+    """A trained model for one task.
+
+    It comes from `train` or `Model.load`, and needs neither a workspace nor its training images.
+
+    Attributes
+    ----------
+    task : str
+        The label column.
+    classes : list of str
+        The labels that it knows.
+    names : list of str
+        The file names of its training works.
+    config : Config
+        What it was trained with.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Model, Workspace, train
+    >>> (model,) = train(Workspace(), Collection.load("paintings/paintings.csv"), ["artist"]).models
+    >>> model.save("artist.safetensors")
+    >>> (answer,) = Model.load("artist.safetensors").predict("paintings/images/copy.jpg")
+    >>> answer["label"] in answer["plausible"], answer["held_out"]
+    (True, True)
+    """
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
+        """Open a model of this release or an earlier one.
+
+        Parameters
+        ----------
+        path : str or Path
+            A safetensors file.
+
+        Returns
+        -------
+        model : Model
+            Checked against the file's checksum.
+        """
         with files.checking(Path(path), "model"):
             header, arrays = migrations.upgraded(*files.read(Path(path), "model"))
             parts: dict[str, Any] = {part: files.unnest(part, arrays) for part in _PARTS}
@@ -28,6 +63,13 @@ class Model(Classifier):
             return cls(**{**header, **parts, "head": Head(parts["head"])})
 
     def save(self, path: str | Path) -> None:
+        """Write the model as one safetensors file.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file that is there is replaced.
+        """
         pipeline, fitted = self.pipeline.stored()
         known = self.known | {"names": files.text_array(self.names), "digests": files.text_array(self.digests)}
         parts = zip(
@@ -46,5 +88,20 @@ class Model(Classifier):
     def predict(
         self, images: str | Path | Sequence[str | Path], *, top: int = 5, **running: Any
     ) -> list[dict[str, Any]]:
-        """What `scmfa predict --json` prints, for image files and folders. Keywords: `jobs`, `device`, `scheduler`."""
+        """Attribute images.
+
+        Parameters
+        ----------
+        images : str, Path or a sequence of them
+            Image files, or folders of them. An unreadable file is skipped, with a warning.
+        top : int
+            How many candidates to list.
+        **running
+            As for `Workspace`.
+
+        Returns
+        -------
+        results : list of dict
+            What `scmfa predict --json` prints: one for each image.
+        """
         return predict([self], [images] if isinstance(images, str | Path) else images, Runner(**running), top=top)

@@ -56,7 +56,32 @@ def train(
 ) -> Training:
     """Fit a model for each task on the collection's training part, and store it in the workspace.
 
-    With no `config`, a task keeps the one that it was last trained with, or else takes the `default` preset.
+    A task whose works, labels and config have not changed keeps its model.
+
+    Parameters
+    ----------
+    workspace : Workspace
+        Holds the models and the cache.
+    collection : Collection
+        The works and their labels.
+    tasks : list of str, optional
+        Label columns. By default the trained ones or, with none, "artist", "style" and "genre" where present.
+    config : Config, optional
+        By default the one that each task was last trained with, or else the `default` preset.
+    replace : bool
+        Overwrite a model of another collection.
+
+    Returns
+    -------
+    training : Training
+        Its `models` has one for each task, and `summary()` is what `scmfa train --json` prints.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, train
+    >>> training = train(Workspace(), Collection.load("paintings/paintings.csv"), ["artist"])
+    >>> training.summary()["tasks"]["artist"]["held_out_accuracy"] > 0.5
+    True
     """
     with workspace.writing():
         collection, tasks = choose_tasks(workspace, collection, tasks, rename=replace)

@@ -22,13 +22,45 @@ from scmfa.learning.estimators import SCMFAClassifier
 
 @dataclass(eq=False, repr=False)
 class PresetEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Turn images into the normalised vectors that `train` learns from, block after block."""
+    """Turn images into the normalised vectors that `train` learns from, block after block.
+
+    It uses no workspace and no cache. A config whose encoders are fitted on a collection, such as `paper`, is refused:
+    use `embed` or `FisherEncoder` there.
+
+    Parameters
+    ----------
+    config : str or Config
+        A preset's name, or a config.
+    n_jobs : int, optional
+        Threads, or -1 for one a core. The result does not depend on it.
+
+    Attributes
+    ----------
+    pipeline_ : FeaturePipeline
+        Its `widths` and `groups` are the `block_widths` and `feature_groups` for `SCMFAClassifier`.
+
+    Examples
+    --------
+    >>> from scmfa import PresetEncoder
+    >>> encoder = PresetEncoder("default")
+    >>> vectors = encoder.fit_transform(["paintings/images/copy.jpg"])
+    >>> vectors.shape == (1, sum(encoder.pipeline_.widths))
+    True
+    """
 
     config: str | Config = "default"
     n_jobs: int | None = -1
 
     def fit(self, X: Iterable[ImageLike], y: Any = None) -> Self:
-        """Find the means and scales that the package does not hold. `default` needs none."""
+        """Find the means and scales that the package does not hold. `default` needs none.
+
+        Parameters
+        ----------
+        X : list of images
+            Paths, Pillow images, or arrays (h, w, 3) or (h, w).
+        y : None
+            Ignored.
+        """
         blocks, groups = layout(_config(self.config))
         embedders = [block for block, _ in blocks if not isinstance(block, Block)]
         if len(embedders) < len(blocks):
@@ -45,7 +77,18 @@ class PresetEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> np.ndarray:
-        """float32 (n, D)."""
+        """Encode each image.
+
+        Parameters
+        ----------
+        X : list of images
+            Paths, Pillow images, or arrays (h, w, 3) or (h, w).
+
+        Returns
+        -------
+        vectors : float32 (n, D)
+            The blocks side by side, each centred and scaled to a total variance of one, and not yet weighted.
+        """
         check_is_fitted(self)
         return np.hstack(list(self.pipeline_.normalised(self._entries(self.pipeline_.embedders, listed_images(X)))))
 
@@ -59,7 +102,27 @@ class PresetEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
 
 def preset_pipeline(config: str | Config = "default") -> Pipeline:
-    """A `PresetEncoder` and the `SCMFAClassifier` that `train` would fit after it."""
+    """A `PresetEncoder` and the `SCMFAClassifier` that `train` would fit after it.
+
+    Parameters
+    ----------
+    config : str or Config
+        As for `PresetEncoder`.
+
+    Returns
+    -------
+    pipeline : sklearn.pipeline.Pipeline
+        Not yet fitted. Its steps are "presetencoder" and "scmfaclassifier".
+
+    Examples
+    --------
+    >>> from scmfa import Collection, preset_pipeline
+    >>> collection = Collection.load("paintings/paintings.csv")
+    >>> paths, painters = collection.paths[::3], collection.labels["artist"][::3]
+    >>> pipeline = preset_pipeline("default").fit(paths, painters)
+    >>> pipeline.predict(paths[:1]).tolist() == painters[:1]
+    True
+    """
     chosen = _config(config)
     features = PresetEncoder(config).fit([np.zeros((chosen.size, chosen.size, 3), np.uint8)]).pipeline_
     shape: dict[str, Any] = {"block_widths": features.widths, "feature_groups": features.groups}

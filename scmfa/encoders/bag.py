@@ -27,21 +27,39 @@ class BagOfFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     Parameters
     ----------
-    extractor : "surf", "layout", "sift" or another registered name, or a function from a uint8 (h, w, 3) image to its
+    extractor : str or callable
+        "surf", "layout", "sift" or another registered name, or a function from a uint8 (h, w, 3) image to its
         features (n, d), or to a pair of those and their strengths (n,).
-    channels : what a named extractor reads. By default the luma, or the whole picture if that is what it takes.
-    options : the extractor's keywords.
-    levels, branches : the vocabulary tree, which has at most ``branches ** levels`` words.
-    strongest : the share of each image's features that the vocabulary is learned on.
-    per_class : give each class in `fit`'s ``y`` its own share of the vocabulary.
-    size : the long side, in pixels, that every image is brought to.
-    n_jobs : threads, or -1 for one a core. The result does not depend on it.
-    random_state : seeds the sampling and k-means.
+    channels : sequence of str, optional
+        What a named extractor reads. By default the luma, or the whole picture if that is what it takes.
+    options : dict, optional
+        The extractor's keywords.
+    levels, branches : int
+        The vocabulary tree, which has at most ``branches ** levels`` words.
+    strongest : float
+        The share of each image's features that the vocabulary is learned on.
+    per_class : bool
+        Give each class in `fit`'s ``y`` its own share of the vocabulary.
+    size : int
+        The long side, in pixels, that every image is brought to.
+    n_jobs : int, optional
+        Threads, or -1 for one a core. The result does not depend on it.
+    random_state : int, RandomState or None
+        Seeds the sampling and k-means.
 
     Attributes
     ----------
-    vocabulary_ : the words, (k, d).
-    tree_ : the arrays of the vocabulary tree.
+    vocabulary_ : ndarray (k, d)
+        The words.
+    tree_ : dict of ndarray
+        The vocabulary tree.
+
+    Examples
+    --------
+    >>> from scmfa import BagOfFeatures, Collection
+    >>> paths = Collection.load("paintings/paintings.csv").paths[:8]
+    >>> BagOfFeatures("layout", branches=20).fit_transform(paths).shape
+    (8, 20)
     """
 
     extractor: str | Callable[..., Any] = "surf"
@@ -57,7 +75,15 @@ class BagOfFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Iterable[ImageLike], y: Sequence[Any] | None = None) -> Self:
-        """Learn the vocabulary on a list of images, given as paths or arrays."""
+        """Learn the vocabulary.
+
+        Parameters
+        ----------
+        X : list of images
+            Paths, Pillow images, or arrays (h, w, 3) or (h, w).
+        y : sequence (n,), optional
+            The labels, which only `per_class` needs.
+        """
         images = listed_images(X)
         if self.per_class and (y is None or len(y) != len(images)):
             raise UserError(f"per_class needs y, with a label for each of the {len(images)} images")
@@ -73,7 +99,18 @@ class BagOfFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> np.ndarray:
-        """float32 (n, k): how often each word occurs in each image."""
+        """Count each image's words.
+
+        Parameters
+        ----------
+        X : list of images
+            Paths, Pillow images, or arrays (h, w, 3) or (h, w).
+
+        Returns
+        -------
+        counts : float32 (n, k)
+            How often each word occurs in each image.
+        """
         count, images = self.word_counter(), listed_images(X)
         return np.stack(on_threads(lambda i: count(as_picture(images[i], self.size)), range(len(images)), self.n_jobs))
 

@@ -24,10 +24,28 @@ _POSITION_SCALE = 0.5  # Beside descriptors of unit variance. It only sways wher
 
 
 def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """The improved Fisher vector of (n, d) descriptors under a diagonal mixture of shapes (K,), (K, d) and (K, d).
+    """The improved Fisher vector of some descriptors under a Gaussian mixture with diagonal covariances.
 
-    The result is float32 (2 K d,) in VLFeat's layout: every component's mean term, then every variance term. It has
-    unit length, or is zero where there are no descriptors.
+    Parameters
+    ----------
+    descriptors : ndarray (n, d)
+        One image's local descriptors.
+    weights, means, variances : ndarray (K,), (K, d) and (K, d)
+        The mixture.
+
+    Returns
+    -------
+    vector : float32 (2 K d,)
+        In VLFeat's layout: every component's mean term, then every variance term. It has unit length, or is zero
+        where there are no descriptors.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from scmfa import fisher_vector
+    >>> descriptors = np.random.default_rng(0).normal(size=(100, 8))
+    >>> fisher_vector(descriptors, np.full(4, 1 / 4), descriptors[:4], np.ones((4, 8))).shape
+    (64,)
     """
     descriptors, weights, means, variances = (np.asarray(a, _f) for a in (descriptors, weights, means, variances))
     if means.ndim != 2 or not means.size or variances.shape != means.shape or weights.shape != means.shape[:1]:

@@ -20,21 +20,40 @@ class FisherEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     Parameters
     ----------
-    descriptor : "sift", "daisy", "weber_sift", "color_statistics" or another registered name.
-    channels : names such as "ycbcr.y" or "lab.a", whose descriptors are joined side by side.
-    options : the descriptor's keywords, such as ``{"step": 4, "bin_size": 4, "root": True}``.
-    n_components : Gaussians in the mixture, K. At most one for each image is fitted, and the others have no weight.
-    n_dimensions : dimensions after PCA, d, of which two are x and y if ``spatial``.
-    spatial : append each descriptor's position.
-    mirror : pool each image with its mirror image.
-    size : the long side, in pixels, that every image is brought to.
-    engine : "native", or "reference" for VLFeat and scikit-image.
-    n_jobs : threads, or -1 for one a core. The result does not depend on it.
-    random_state : seeds the sampling and the mixture.
+    descriptor : str
+        "sift", "daisy", "weber_sift", "color_statistics" or another registered name.
+    channels : sequence of str
+        Names such as "ycbcr.y" or "lab.a", whose descriptors are joined side by side.
+    options : dict, optional
+        The descriptor's keywords, such as ``{"step": 4, "bin_size": 4, "root": True}``.
+    n_components : int
+        Gaussians in the mixture, K. At most one for each image is fitted, and the others have no weight.
+    n_dimensions : int
+        Dimensions after PCA, d, of which two are x and y if ``spatial``.
+    spatial : bool
+        Append each descriptor's position.
+    mirror : bool
+        Pool each image with its mirror image.
+    size : int
+        The long side, in pixels, that every image is brought to.
+    engine : str
+        "native", or "reference" for VLFeat and scikit-image.
+    n_jobs : int, optional
+        Threads, or -1 for one a core. The result does not depend on it.
+    random_state : int, RandomState or None
+        Seeds the sampling and the mixture.
 
     Attributes
     ----------
-    weights_, means_, variances_ : the mixture, of shapes (K,), (K, d) and (K, d).
+    weights_, means_, variances_ : ndarray (K,), (K, d) and (K, d)
+        The mixture.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, FisherEncoder
+    >>> paths = Collection.load("paintings/paintings.csv").paths[:8]
+    >>> FisherEncoder(n_components=4, n_dimensions=16).fit_transform(paths).shape
+    (8, 128)
     """
 
     descriptor: str = "sift"
@@ -51,7 +70,15 @@ class FisherEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
-        """Fit the PCA and the mixture on descriptors drawn from a list of images, given as paths or arrays."""
+        """Fit the PCA and the mixture on descriptors drawn from the images.
+
+        Parameters
+        ----------
+        X : list of images
+            Paths, Pillow images, or arrays (h, w, 3) or (h, w).
+        y : None
+            Ignored.
+        """
         channels = (self.channels,) if isinstance(self.channels, str) else tuple(self.channels)
         encoding = {"components": self.n_components, "dimensions": self.n_dimensions, "spatial": self.spatial}
         block = Block(self.descriptor, channels, "fisher", dict(self.options or {}), encoding, self.mirror, self.engine)
@@ -65,7 +92,18 @@ class FisherEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> np.ndarray:
-        """float32 (n, 2 K d): a unit vector for each image, or zeros for one too thin to hold a descriptor."""
+        """Encode each image.
+
+        Parameters
+        ----------
+        X : list of images
+            Paths, Pillow images, or arrays (h, w, 3) or (h, w).
+
+        Returns
+        -------
+        vectors : float32 (n, 2 K d)
+            A unit vector for each image, or zeros for one too thin to hold a descriptor.
+        """
         check_is_fitted(self)
         encode, images = self.block_.encoder_for(self.state_), listed_images(X)
         vectors = np.zeros((len(images), 2, self.means_.size), np.float32)

@@ -25,14 +25,29 @@ def daisy(channel: np.ndarray, *, step: int = 4, radius: int = 15, root: bool = 
 
     Parameters
     ----------
-    step : pixels between descriptors.
-    radius : pixels from the centre to the outermost of three rings of eight histograms.
-    root : take the square root of the result.
+    channel : ndarray (h, w)
+        Floats from 0 to 1.
+    step : int
+        Pixels between descriptors.
+    radius : int
+        Pixels from the centre to the outermost of three rings of eight histograms.
+    root : bool
+        Take the square root of the result.
 
     Returns
     -------
-    positions : float32 (n, 2), the centres as x, y, row by row. A channel smaller than a descriptor gives n = 0.
-    descriptors : float32 (n, 200), the centre's histogram and then each ring's, summing to 1.
+    positions : float32 (n, 2)
+        The centres as x, y, row by row. A channel smaller than a descriptor gives n = 0.
+    descriptors : float32 (n, 200)
+        The centre's histogram and then each ring's, summing to 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from scmfa import daisy
+    >>> positions, descriptors = daisy(np.random.default_rng(0).random((64, 64)), step=8)
+    >>> positions.shape, descriptors.shape
+    ((25, 2), (25, 200))
     """
     channel = checked_channel(channel, step=step, radius=radius)
     centres = window_centres(channel.shape, 2 * radius + 1, step)

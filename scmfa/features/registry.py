@@ -26,7 +26,24 @@ DESCRIPTORS: dict[str, str | Descriptor] = {
 
 
 def register_descriptor(name: str, function: str | Descriptor) -> None:
-    """Make a function, or its "module:function" address, available to presets under ``name``."""
+    """Make a function, or its "module:function" address, available to presets under ``name``.
+
+    Parameters
+    ----------
+    name : str
+        What a block's `descriptor` calls it.
+    function : callable or str
+        From a float32 (h, w) channel and its options to positions (n, 2) as x, y and descriptors (n, d).
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> from scmfa import Collection, FisherEncoder, dense_sift, register_descriptor
+    >>> register_descriptor("coarse_sift", partial(dense_sift, step=8, bin_size=8))
+    >>> paths = Collection.load("paintings/paintings.csv").paths[:4]
+    >>> FisherEncoder("coarse_sift", n_components=4, n_dimensions=16).fit_transform(paths).shape
+    (4, 128)
+    """
     DESCRIPTORS[name] = function
 
 

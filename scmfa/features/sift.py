@@ -22,17 +22,33 @@ def dense_sift(
 
     Parameters
     ----------
-    step : pixels between descriptors.
-    bin_size : pixels between the centres of a descriptor's 4 x 4 cells.
-    root : give RootSIFT, the square root of the L1-normalised descriptor.
-    floor : a mean gradient, in channel units a pixel, around which descriptors fade towards zero instead of being
+    channel : ndarray (h, w)
+        Floats from 0 to 1.
+    step : int
+        Pixels between descriptors.
+    bin_size : int
+        Pixels between the centres of a descriptor's 4 x 4 cells.
+    root : bool
+        Give RootSIFT, the square root of the L1-normalised descriptor.
+    floor : float
+        A mean gradient, in channel units a pixel, around which descriptors fade towards zero instead of being
         stretched to unit length, so that faint texture stays distinct from strong texture.
 
     Returns
     -------
-    positions : float32 (n, 2), the centres as x, y, row by row. A channel smaller than a descriptor gives n = 0.
-    descriptors : float32 (n, 128), indexed by cell row, cell column and orientation, of unit length after clipping
-        at 0.2. VLFeat's wrappers multiply these by 512.
+    positions : float32 (n, 2)
+        The centres as x, y, row by row. A channel smaller than a descriptor gives n = 0.
+    descriptors : float32 (n, 128)
+        Indexed by cell row, cell column and orientation, of unit length after clipping at 0.2. VLFeat's wrappers
+        multiply these by 512.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from scmfa import dense_sift
+    >>> positions, descriptors = dense_sift(np.random.default_rng(0).random((64, 64)), step=8)
+    >>> positions.shape, descriptors.shape
+    ((49, 2), (49, 128))
     """
     channel = checked_channel(channel, step=step, bin_size=bin_size)
     if min(channel.shape) <= 3 * bin_size:

@@ -1,4 +1,4 @@
-"""The stages as scikit-learn estimators over arrays. docs/learning.md explains the parameters."""
+"""The stages as scikit-learn estimators over arrays. docs/learning.md explains the method."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -123,7 +123,18 @@ class _Chain(_KernelEmbedding, Settings):
 
 class _KernelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _KernelEmbedding):
     def transform(self, X: Any) -> np.ndarray:
-        """Features (m, d) of samples (m, D), or of their kernel rows (m, n) against the training samples."""
+        """Embed samples.
+
+        Parameters
+        ----------
+        X : array-like (m, D)
+            The samples or, with ``kernel="precomputed"``, their kernel rows (m, n) against the training samples.
+
+        Returns
+        -------
+        features : ndarray (m, d)
+            The discriminant features.
+        """
         return self._embed(X)
 
 
@@ -131,8 +142,28 @@ class _KernelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Ker
 class MarginalFisherAnalysis(_KernelTransformer):
     """The baseline of Equation 5: PCA to `principal_components` dimensions, then the marginal Fisher criterion.
 
-    `n_components` defaults to one less than the number of classes. `shrinkage` adds that multiple of its mean
-    eigenvalue to the intrinsic scatter; the paper has none.
+    Parameters
+    ----------
+    n_components : int, optional
+        The features to keep. By default one less than the number of classes.
+    principal_components : int
+        The dimensions after PCA, up to the number of samples less that of classes.
+    shrinkage : float
+        This multiple of its mean eigenvalue is added to the intrinsic scatter. The paper has none.
+    intrinsic_neighbors, penalty_pairs, kernel, gamma
+        As for `SCMFAClassifier`.
+
+    Attributes
+    ----------
+    classes_, coefficients_, offset_
+        As for `SCMFAClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from scmfa import MarginalFisherAnalysis
+    >>> MarginalFisherAnalysis().fit_transform(*load_iris(return_X_y=True)).shape
+    (150, 2)
     """
 
     n_components: int | None = None
@@ -145,7 +176,13 @@ class MarginalFisherAnalysis(_KernelTransformer):
     gamma: float | None = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit on samples (n, D) and labels (n,). Samples with the same value in `groups` are views of one work."""
+        """Find the discriminant directions.
+
+        Parameters
+        ----------
+        X, y, groups
+            As for `SCMFAClassifier.fit`.
+        """
         X, y, groups, settings = self._prepare(X, y, groups)
         count = y.max() if self.n_components is None else self.n_components
         if count < 1 or self.shrinkage <= 0:
@@ -169,11 +206,38 @@ class CompleteKernelMFA(_KernelTransformer, _Chain):
     """Irregular and regular discriminant features (section 4.2), in that order.
 
     `transform` collapses the training samples towards one point a class, which new samples never reach. Fit a later
-    stage on `held_out_` (n, d), their leave-group-out features, as `SCMFAClassifier` does.
+    stage on `held_out_`, as `SCMFAClassifier` does.
+
+    Parameters
+    ----------
+    **parameters
+        Those of `SCMFAClassifier`. The ones for the dictionary and for calibration have no effect here.
+
+    Attributes
+    ----------
+    held_out_ : ndarray (n, d)
+        The features of each labelled training sample, from the fit without its group.
+    classes_, feature_weights_, coefficients_, offset_
+        As for `SCMFAClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from scmfa import CompleteKernelMFA
+    >>> X, y = load_iris(return_X_y=True)
+    >>> mfa = CompleteKernelMFA("irregular", kernel="rbf").fit(X, y)
+    >>> mfa.held_out_.shape, mfa.transform(X[:5]).shape
+    ((150, 2), (5, 2))
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit on samples (n, D) and labels (n,). Samples with the same value in `groups` are left out together."""
+        """Find the irregular and regular features.
+
+        Parameters
+        ----------
+        X, y, groups
+            As for `SCMFAClassifier.fit`.
+        """
         X, y, groups, settings = self._prepare(X, y, groups)
         regression, _ = self._regress(X, y, groups, settings)
         mapping = discriminants(regression.base, regression.codes, y, groups, settings).mapping
@@ -184,9 +248,34 @@ class CompleteKernelMFA(_KernelTransformer, _Chain):
 
 @dataclass(eq=False, repr=False)
 class DiscriminativeDictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Supervised):
-    """The dictionary of Equation 14, as `components_` (r, d), with the `objective_` after each iteration.
+    """The dictionary of Equation 14, which turns samples into sparse codes.
 
-    `sparsity` is in the units of the samples, and its default suits rows of about unit length.
+    Parameters
+    ----------
+    sparsity : float
+        Lambda, in the units of the samples. Its default suits rows of about unit length.
+    anchor : float
+        How firmly atoms keep to their start. At 0 they are free, as in the paper.
+    atoms_per_class, discrimination, balance, intrinsic_neighbors, penalty_pairs, dictionary_iterations, engine
+        As for `SCMFAClassifier`.
+
+    Attributes
+    ----------
+    components_ : ndarray (r, d)
+        The atoms.
+    atom_classes_ : ndarray (r,)
+        The class that each atom started in.
+    objective_ : ndarray (dictionary_iterations,)
+        The objective after each iteration.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.preprocessing import normalize
+    >>> from scmfa import DiscriminativeDictionary
+    >>> X, y = load_iris(return_X_y=True)
+    >>> DiscriminativeDictionary(atoms_per_class=2).fit_transform(normalize(X - X.mean(axis=0)), y).shape
+    (150, 6)
     """
 
     atoms_per_class: int = Settings.atoms_per_class
@@ -201,7 +290,13 @@ class DiscriminativeDictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin
     engine: Literal["native", "reference"] = "native"
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit on samples U (n, d) and labels (n,). Samples with the same value in `groups` are views of one work."""
+        """Learn the atoms.
+
+        Parameters
+        ----------
+        X, y, groups
+            As for `SCMFAClassifier.fit`.
+        """
         X, y, groups, settings = self._prepare(X, y, groups)
         if not settings.atoms_per_class:
             raise UserError("atoms_per_class=0 leaves no dictionary: use at least 1.")
@@ -212,19 +307,110 @@ class DiscriminativeDictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """The lasso codes B (m, r) of samples (m, d)."""
+        """Code samples by the lasso over all atoms.
+
+        Parameters
+        ----------
+        X : array-like (m, d)
+            The samples.
+
+        Returns
+        -------
+        codes : ndarray (m, r)
+            The paper's B.
+        """
         return lasso(self._checked(X), self.components_, self.sparsity, engine=self.engine)
 
 
 class SCMFAClassifier(ClassifierMixin, _Chain):
     """Complete kernel MFA, the discriminative dictionary and a calibrated classifier.
 
-    With `atoms_per_class=0` there is no dictionary. `head_` also gives conformal sets and novelty, and
-    `held_out_probabilities_` (n, C) are the cross-fitted answers for the training samples.
+    This is the learner that `train` fits. The parameters from `features` to `engine` are also the keys of a config's
+    `[learning]` table.
+
+    Parameters
+    ----------
+    features : str
+        "complete", or "regular" or "irregular" alone.
+    ridge : float or "auto"
+        As a share of the kernel's variance. "auto" takes the one of least held-out log loss.
+    deflation : float
+        The share of the kernel's noise floor, its 5% quantile of eigenvalues, to take off each eigenvalue before the
+        ridge is added.
+    intrinsic_neighbors : int
+        The paper's k1: neighbours of the same class.
+    penalty_pairs : int
+        The paper's k2: closest pairs across each class's margin.
+    principal_components : int
+        The size of the range space, up to a quarter of the works.
+    regular_dimensions : int
+        Regular features kept. With ``features="regular"`` they also take the irregular ones' places.
+    irregular_dimensions : int
+        The most irregular features. There are never more than the classes less one.
+    atoms_per_class : int
+        Up to one for every five works. 0 leaves the dictionary out.
+    sparsity, discrimination, balance : float
+        Lambda, alpha and beta of Equation 14.
+    anchor : float
+        How firmly atoms keep to their start.
+    dictionary_iterations : int
+        Alternations between codes and atoms.
+    coverage : float
+        How often the plausible set holds the true label.
+    block_size, epochs : int
+        The rows in a batch, and the passes over them all, where the regression is streamed.
+    engine : str
+        "native", or "reference" to code samples with SPAMS.
+    block_widths : sequence of int, optional
+        Divides the columns of X into consecutive blocks. By default they are one block. It needs the linear kernel.
+    feature_groups : sequence of tuple, optional
+        Each is ``(blocks, weight, reduce)``: the numbers of the blocks that share one learned weight, the weight that
+        it starts from (1), and the principal components to keep (all). By default each block is a group.
+    kernel : str
+        "linear", "rbf" or "precomputed".
+    gamma : float, optional
+        Of the "rbf" kernel. By default one over the total variance of X.
+    random_state : int, RandomState or None
+        Seeds the folds and the sampling.
+
+    Attributes
+    ----------
+    classes_ : ndarray (C,)
+        The sorted labels.
+    held_out_probabilities_ : ndarray (n, C)
+        The cross-fitted answers for the labelled training samples.
+    feature_weights_ : ndarray (groups,)
+        The learned weight of each feature group, with the linear kernel.
+    coefficients_, offset_ : ndarray (D, d) and (d,)
+        The embedding is ``X @ coefficients_ + offset_``. With another kernel, its rows take the place of X.
+    head_ : Head
+        The dictionary and calibration. `plausible(probabilities)` gives conformal sets, and `novelty(embedding)` the
+        share of held-out samples that fit their class better.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from scmfa import SCMFAClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> classifier = SCMFAClassifier(kernel="rbf").fit(X[::2], y[::2])
+    >>> classifier.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> classifier.head_.plausible(classifier.predict_proba(X[:5])).shape
+    (5, 3)
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit on samples (n, D) and labels (n,). Samples with the same value in `groups` are left out together."""
+        """Fit every stage.
+
+        Parameters
+        ----------
+        X : array-like (n, D)
+            The samples or, with ``kernel="precomputed"``, their Gram matrix (n, n).
+        y : array-like (n,)
+            The labels. None marks an unlabelled sample, which is left out.
+        groups : array-like (n,), optional
+            Equal for copies and views of one work, which are held out together and are never each other's neighbours.
+        """
         X, y, groups, settings = self._prepare(X, y, groups)
         regression, seed = self._regress(X, y, groups, settings)
         fit = fit_chain(regression, y, groups, settings, seed)
@@ -233,11 +419,33 @@ class SCMFAClassifier(ClassifierMixin, _Chain):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Calibrated probabilities (m, C), in the order of `classes_`."""
+        """Calibrated probabilities.
+
+        Parameters
+        ----------
+        X : array-like (m, D)
+            The samples or, with ``kernel="precomputed"``, their kernel rows (m, n) against the training samples.
+
+        Returns
+        -------
+        probabilities : ndarray (m, C)
+            In the order of `classes_`.
+        """
         embedding = self._embed(X)
         return self.head_.probabilities(embedding)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable label (m,) of each sample."""
+        """The most probable label of each sample.
+
+        Parameters
+        ----------
+        X : array-like (m, D)
+            The samples or, with ``kernel="precomputed"``, their kernel rows (m, n) against the training samples.
+
+        Returns
+        -------
+        labels : ndarray (m,)
+            From `classes_`.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

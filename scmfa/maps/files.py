@@ -20,7 +20,28 @@ _NODE_COLUMNS = ("cluster", "works", "year")
 
 
 def write_influence(workspace: Workspace, found: Influence) -> Path:
-    """Write the workspace's influence folder, and return it."""
+    """Write the plots, GraphML and CSV files of an influence analysis, unless they are current.
+
+    Parameters
+    ----------
+    workspace : Workspace
+        Where they go.
+    found : Influence
+        From `analyze_influence`.
+
+    Returns
+    -------
+    folder : Path
+        The workspace's `influence` folder.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, analyze_influence, write_influence
+    >>> workspace = Workspace()
+    >>> influence = analyze_influence(workspace, Collection.load("paintings/paintings.csv"))
+    >>> (write_influence(workspace, influence) / "edges.csv").is_file()
+    True
+    """
 
     def write(folder: Path, _: Outputs) -> None:
         if found.resemblance:

@@ -130,7 +130,33 @@ def analyze_influence(
     clusters: int = CLUSTERS,
     task: str | None = None,
 ) -> Influence:
-    """Link the classes of `task` (by default the painters) that correlate at `threshold`, and cluster the styles."""
+    """Link the classes of `task` (by default the painters) that correlate at `threshold`, and cluster the styles.
+
+    Parameters
+    ----------
+    workspace, collection
+        As for `train`. No model is needed.
+    threshold : float
+        The least correlation that links two classes.
+    clusters : int
+        How many clusters the styles form.
+    task : str, optional
+        The label column to draw the graph of.
+
+    Returns
+    -------
+    influence : Influence
+        It has the networkx `graph`, its `edges` and `clusters`, and the `styles`. `summary()` is what
+        `scmfa influence --json` prints.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, analyze_influence
+    >>> collection = Collection.load("paintings/paintings.csv")
+    >>> influence = analyze_influence(Workspace(), collection, threshold=0.3)
+    >>> set(influence.graph) == set(collection.labels["artist"])
+    True
+    """
     if not -1 <= threshold <= 1:
         raise UserError(f"A correlation lies between -1 and 1, and the threshold is {threshold}. Try {THRESHOLD}.")
     if clusters < 1:

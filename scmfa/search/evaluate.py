@@ -58,7 +58,30 @@ def evaluate_retrieval(
     by: str = "embedding",
     color_weight: float | None = None,
 ) -> RetrievalEvaluation:
-    """Score a search by each task's labels. Keypoints are scored without colour unless asked, as in their paper."""
+    """Score a search by each task's labels. Keypoints are scored without colour unless asked, as in their paper.
+
+    Parameters
+    ----------
+    workspace, collection, tasks, config, split
+        As for `evaluate`.
+    by : str
+        "embedding", "keypoints" or "layout".
+    color_weight : float, optional
+        For keypoints: from 0 (brushwork only) to 1 (colour only).
+
+    Returns
+    -------
+    evaluation : RetrievalEvaluation
+        It has `scores[gallery][task]`, where the galleries are "test" and "training", or else "all". `summary()` is
+        what `scmfa evaluate --retrieval --json` prints.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, evaluate_retrieval
+    >>> found = evaluate_retrieval(Workspace(), Collection.load("paintings/paintings.csv"), ["artist"])
+    >>> found.scores["training"]["artist"]["precision_at_1"] > 0.5
+    True
+    """
     index_path(workspace, by)
     split = choose_split(collection, split)
     given = split in ("given", "painting91")

@@ -26,7 +26,33 @@ log = logging.getLogger("scmfa")
 
 
 class ImageIndex(Index):
-    """`ImageIndex(bag)` is an empty index over a fitted `BagOfFeatures`; `build` and `open` give a workspace's."""
+    """`ImageIndex(bag)` is an empty index over a fitted `BagOfFeatures`; `build` and `open` give a workspace's.
+
+    An image is a path, a Pillow image, an array (h, w, 3) or (h, w), or what `query` made of one.
+
+    Parameters
+    ----------
+    bag : BagOfFeatures
+        Fitted. The index keeps its own copy.
+
+    Attributes
+    ----------
+    ids : list of int
+        One for each indexed image.
+
+    Examples
+    --------
+    >>> from scmfa import BagOfFeatures, Collection, ImageIndex
+    >>> index = ImageIndex.build("paintings/paintings.csv")
+    >>> len(index.recommend("paintings/images/copy.jpg", top=3, other=["artist"]))
+    3
+    >>> paths = Collection.load("paintings/paintings.csv").paths[:4]
+    >>> index = ImageIndex(BagOfFeatures("layout", branches=20).fit(paths))
+    >>> index.add(paths)
+    [0, 1, 2, 3]
+    >>> index.search(paths[2], top=1)[0].id
+    2
+    """
 
     def __init__(self, bag: "BagOfFeatures") -> None:
         none, method = np.zeros(0, np.int64), Bagged(bag)
@@ -51,7 +77,28 @@ class ImageIndex(Index):
         config: "Config | None" = None,
         replace: bool = False,
     ) -> "ImageIndex":
-        """Do what `scmfa index` does, and return the index."""
+        """Do what `scmfa index` does, and return the index.
+
+        Parameters
+        ----------
+        data : str or Path, optional
+            As for `Workspace.collection`.
+        workspace : Workspace, str or Path, optional
+            Where the index is stored.
+        by : str
+            "embedding", "keypoints" or "layout".
+        tasks : list of str, optional
+            The models to search with or, for keypoints, the columns whose labels divide the vocabulary.
+        config : Config, optional
+            By default the one that the index was last built with, or else the `default` preset.
+        replace : bool
+            Overwrite an index of another collection.
+
+        Returns
+        -------
+        index : ImageIndex
+            Of every readable work.
+        """
         from scmfa.search.indexing import update_index  # slow to import, and a query does not need it
 
         opened = _workspace(workspace)
@@ -62,7 +109,15 @@ class ImageIndex(Index):
     def open(cls, workspace: Workspace | str | Path | None = None, by: str = "embedding") -> "ImageIndex":
         """The index that `scmfa index` left in a workspace, with the collection's current labels.
 
-        It returns no work that has since been removed or replaced. After a training it is brought up to date first.
+        Parameters
+        ----------
+        workspace, by
+            As for `build`.
+
+        Returns
+        -------
+        index : ImageIndex
+            It returns no work that has since been removed or replaced. After a training it is brought up to date first.
         """
         opened = _workspace(workspace)
         if not (path := index_path(opened, by)).is_file():
@@ -84,7 +139,22 @@ class ImageIndex(Index):
         extractor: Callable[..., Any] | None = None,
         workspace: Workspace | str | Path | None = None,
     ) -> "ImageIndex":
-        """A saved index. A bag's own `extractor` function, and the `workspace` of any models, are not in the file."""
+        """Read an index that `save` wrote.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file.
+        extractor : callable, optional
+            The bag's own function, if it had one. A file holds no code.
+        workspace : Workspace, str or Path, optional
+            Where its models are, if it has any.
+
+        Returns
+        -------
+        index : ImageIndex
+            As it was saved.
+        """
         stored = StoredIndex.read(Path(path))
         method = stored.method(_workspace(workspace), extractor)
         return cls.of(Index(method, stored.catalogue, stored.table, stored.header["about"]))

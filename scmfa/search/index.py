@@ -40,6 +40,13 @@ class Index:
     is_intact: Callable[[int], bool] | None = None  # whether the work with an id is still as it was indexed
 
     def save(self, path: str | Path) -> None:
+        """Write the index as one safetensors file.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file that is there is replaced.
+        """
         (method, fitted), (catalogue, listed) = self.method.stored(), self.catalogue.stored()
         header = {"by": self.method.by, "method": method, "catalogue": catalogue, "about": self.about}
         arrays = files.nest("method", fitted) | files.nest("catalogue", listed) | files.nest("table", self.table.arrays)
@@ -53,7 +60,20 @@ class Index:
         return self.catalogue.ids.tolist()
 
     def add(self, images: Sequence[ImageLike], ids: Sequence[int] | None = None) -> list[int]:
-        """Index more images under `ids`, or else under new ones. Returns the ids, which stay as others come and go."""
+        """Index more images.
+
+        Parameters
+        ----------
+        images : sequence of images
+            They get no labels.
+        ids : sequence of int, optional
+            By default new ones.
+
+        Returns
+        -------
+        ids : list of int
+            They stay as other images come and go.
+        """
         images = listed_images(images)
         new = self.catalogue.next_id + np.arange(len(images)) if ids is None else np.array(ids, np.int64)
         if len(new) != len(images) or len(np.setdiff1d(new, self.catalogue.ids)) != len(new):
@@ -65,6 +85,13 @@ class Index:
         return new.tolist()
 
     def remove(self, ids: Iterable[int]) -> None:
+        """Take images out of the index.
+
+        Parameters
+        ----------
+        ids : iterable of int
+            Each must be in the index.
+        """
         gone = list(ids)
         if len(unknown := np.setdiff1d(gone, self.catalogue.ids)):
             raise UserError(f"the index has no image with the id {unknown[0]}: `ids` lists those it has")
@@ -72,7 +99,20 @@ class Index:
         self.table, self.catalogue = self.method.table(self.table.rows()[kept]), self.catalogue.subset(kept)
 
     def query(self, image: ImageLike | Query, region: Region | None = None) -> Query:
-        """Encode an image, or a region of it, once for any number of searches."""
+        """Encode an image, or a region of it, once for any number of searches.
+
+        Parameters
+        ----------
+        image : image
+            The query.
+        region : tuple of float, optional
+            Left, top, right and bottom, as shares of the width and the height.
+
+        Returns
+        -------
+        query : Query
+            It stands for the image in this index's other methods.
+        """
         if isinstance(image, Query):
             return image
         read = cache(lambda size: as_picture(image, size).rgb)
@@ -84,8 +124,19 @@ class Index:
     ) -> list[Match]:
         """The `top` images most like this one, itself included if it is indexed.
 
-        The options are `color_weight` for keypoints, and `metric`, `word_frequency` and `match_threshold` for a bag or
-        for layout.
+        Parameters
+        ----------
+        image, region
+            As for `query`.
+        top : int
+            How many to return.
+        **options
+            `color_weight` for keypoints, and `metric`, `word_frequency` and `match_threshold` for a bag or for layout.
+
+        Returns
+        -------
+        matches : list of Match
+            The best first, each with its `id`, `file`, `path`, `score` and `labels`.
         """
         return self._rank([self.query(image, region)], 1, np.ones(len(self), bool), top, options)
 
@@ -102,8 +153,21 @@ class Index:
     ) -> list[Match]:
         """The `top` works for someone who likes one image or several, never one of those images or a copy of it.
 
-        A result has one of the labels of each column in `where`, none of those in `where_not`, and in each column in
-        `other` a label that no liked work has. The options are those of `search`.
+        Parameters
+        ----------
+        like, dislike : image or sequence of images
+            Together they are one query.
+        where, where_not : dict, optional
+            From a column to a label or several. A result has one of those in `where`, and none of those in `where_not`.
+        other : sequence of str
+            Columns in which a result has a label that no liked work has.
+        top, **options
+            As for `search`.
+
+        Returns
+        -------
+        matches : list of Match
+            As for `search`.
         """
         liked, disliked = ([self.query(image) for image in _listed(images)] for images in (like, dislike))
         if not liked:
@@ -121,7 +185,22 @@ class Index:
     def average_precision(
         self, image: ImageLike | Query, expected: Iterable[int], *, top: int | None = None, **options: Any
     ) -> float:
-        """How early a `search` for `image` brings the ids in `expected`: 1 if they come first, 0 if none comes."""
+        """How early a `search` for `image` brings the ids in `expected`: 1 if they come first, 0 if none comes.
+
+        Parameters
+        ----------
+        image, **options
+            As for `search`.
+        expected : iterable of int
+            The ids of the relevant images.
+        top : int, optional
+            How many results count. By default all.
+
+        Returns
+        -------
+        precision : float
+            The mean of the precisions at each expected image.
+        """
         wanted = set(expected)
         found = self.search(image, top=top or max(len(self), 1), **options)
         return average_precision(

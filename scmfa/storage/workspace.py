@@ -26,7 +26,32 @@ Opened = TypeVar("Opened")
 
 
 class Workspace:
-    """A folder that scmfa owns. Keyword arguments go to `Runner`: `jobs`, `device`, `scheduler` and `progress`."""
+    """A folder that scmfa owns, for models, indexes, results and the cache.
+
+    One object can serve many threads, and keeps the models and indexes that it has opened.
+
+    Parameters
+    ----------
+    path : str or Path, optional
+        By default SCMFA_WORKSPACE, or else ./scmfa-workspace. It is made when something is first written.
+    **running
+        `jobs`, `device` and `scheduler`, as the commands take them, and `progress`, a function of a description, the
+        count done and the total.
+
+    Attributes
+    ----------
+    path : Path
+        The folder, absolute.
+
+    Examples
+    --------
+    >>> from scmfa import Workspace
+    >>> workspace = Workspace("scmfa-workspace", jobs=2)
+    >>> workspace.collection("paintings/paintings.csv").kind
+    'table'
+    >>> workspace.model_path("artist").name
+    'artist.safetensors'
+    """
 
     def __init__(self, path: str | Path | None = None, **running: Any) -> None:
         self.path = Path(path or os.environ.get("SCMFA_WORKSPACE") or "scmfa-workspace").absolute()
@@ -39,6 +64,18 @@ class Workspace:
         self._opening = threading.RLock()
 
     def model_path(self, task: str) -> Path:
+        """Where a task's model is stored.
+
+        Parameters
+        ----------
+        task : str
+            A label column.
+
+        Returns
+        -------
+        path : Path
+            It exists once the task is trained.
+        """
         return self.path / "models" / f"{files.file_stem(task)}.safetensors"
 
     def model_paths(self) -> list[Path]:
@@ -110,13 +147,25 @@ class Workspace:
         )
 
     def cache_usage(self) -> dict[str, Any]:
-        """The cache's path and size in bytes, and how many of those no model or index uses."""
+        """How much disk the cache takes.
+
+        Returns
+        -------
+        usage : dict
+            Its `path`, its size in `bytes`, and the `spare` bytes that no model or index uses.
+        """
         sizes, used = {each.folder.name: each.size() for each in self.cache.namespaces()}, self._namespaces_in_use()
         spare = sum(size for name, size in sizes.items() if name not in used)
         return {"path": str(self.cache.folder), "bytes": sum(sizes.values()), "spare": spare}
 
     def clear_cache(self) -> int:
-        """Returns the bytes freed."""
+        """Delete the cache. Models and indexes stay.
+
+        Returns
+        -------
+        freed : int
+            In bytes.
+        """
         if not self.cache.folder.is_dir():
             return 0
         with self.writing():
@@ -124,9 +173,19 @@ class Workspace:
             return self.cache.prune(set(), spare=0)
 
     def collection(self, data: str | Path | None = None, **reading: Any) -> Collection:
-        """`data`, or else the collection last used, or else SCMFA_DATA, read with the options it was last given.
+        """Read a collection with the options that it was last given.
 
-        The keywords are those of `Collection.load`.
+        Parameters
+        ----------
+        data : str or Path, optional
+            A folder or table. By default the collection last used, or else SCMFA_DATA.
+        **reading
+            The keywords of `Collection.load`, in place of those remembered.
+
+        Returns
+        -------
+        collection : Collection
+            Label folders have the name of the task that they were trained as.
         """
         if data is None:
             data, origin = self.last_collection(), "the one last used"

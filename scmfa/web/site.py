@@ -57,7 +57,23 @@ class Report:
 def write_report(workspace: Workspace, collection: Collection, *, show: str | Sequence[str] = ()) -> Report:
     """Write the workspace's report folder, with whatever its models and evaluations say of the collection.
 
-    Of the columns, it holds the painter, title, date, medium and accession number, the trained tasks, and `show`.
+    Parameters
+    ----------
+    workspace, collection
+        As for `train`.
+    show : str or sequence of str
+        Columns to send besides the painter, title, date, medium, accession number and trained tasks.
+
+    Returns
+    -------
+    report : Report
+        `page` is the file to open, and its folder is the whole site. `sent` and `left_out` divide the columns.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, Workspace, write_report
+    >>> write_report(Workspace(), Collection.load("paintings/paintings.csv")).page.name
+    'index.html'
     """
     titles = {"painting91": "Painting-91", "table": collection.path.stem}
     title, collection = titles.get(collection.kind, collection.path.name), workspace.named(collection)

@@ -5,6 +5,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+from PIL import Image
+
 from scmfa import Config
 
 ROOT = Path(__file__).parents[2]
@@ -37,9 +39,13 @@ def test_the_walk_through_and_then_the_python_page(cli, paintings):
     for command in commands("docs/walkthrough.md"):
         cli(*command)
     assert all(Path(made).exists() for made in ("why", "similar.jpg", "scmfa-workspace/report/index.html"))
+    with Path("paintings/paintings.csv").open("a", encoding="utf-8") as table:
+        table.write("images/unlabelled.jpg,,,,train\n")
+    Image.effect_mandelbrot((200, 150), (-2, -1, 1, 1), 50).save("paintings/images/unlabelled.jpg")
     names = {}
     exec("".join(examples("docs/python.md", "python")), names)
     assert names["answer"]["held_out"] and names["search"].best_score_ > 0.6
+    assert len(names["labelled"]) == len(names["collection"]) - 1
 
 
 def test_the_config_examples_load(tmp_path):

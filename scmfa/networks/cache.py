@@ -75,7 +75,7 @@ def file_digest(path: Path) -> str:
 
 def noted_folder(name: str) -> list[Path]:
     """The folder that last went by this bare name, if any. Given a full path, it is noted under its name."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises on an unknown user's home)
     note = cache_folder() / "folders" / hashlib.sha256(os.fsencode(path.name)).hexdigest()[:32]
     with suppress(OSError):
         if path.is_absolute() and path.is_dir():

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +47,6 @@ class Checkpoint:
             )
         if self.digest == pinned_digest:
             self.revision = self.revision or pinned_revision
-        if name.startswith("google/siglip2") and not self._folder:
-            self.file("tokenizer.model")  # now, so that a first search needs no connection
 
     def file(self, file: str) -> Path:
         """The path of one of the network's files, which is downloaded if need be."""
@@ -93,8 +91,9 @@ def _local_folder(name: str) -> Path | None:
     library, downloadable = os.environ.get("SCMFA_WEIGHTS"), hub.HUB_NAME.fullmatch(name)
     needed = ("config.json", "model.safetensors") if downloadable else ("config.json",)
     for folder in [Path(name), *([Path(library, Path(name).name)] if library else []), *noted_folder(name)]:
-        if all((folder.expanduser() / file).is_file() for file in needed):
-            return folder.expanduser()
+        with suppress(OSError, RuntimeError):  # a folder that may not be read, or an unknown user's home
+            if all((folder.expanduser() / file).is_file() for file in needed):
+                return folder.expanduser()
     if not downloadable:
         raise UserError(
             f"{name!r} is neither a folder of weights nor a facebook/dinov2 or google/siglip model, and only those "

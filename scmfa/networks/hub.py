@@ -51,6 +51,8 @@ def hub_file(name: str, revision: str, file: str) -> Path:
     if not path.is_file():
         from filelock import FileLock
 
+        if file == "model.safetensors" and name.startswith("google/siglip2"):
+            hub_file(name, revision, "tokenizer.model")  # with the weights, so that a first search needs no connection
         with _explained(name, file):
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(_repository(name) / "download.lock"):

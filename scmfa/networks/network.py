@@ -38,7 +38,8 @@ class Network:
     resample : {"bilinear", "bicubic"}
         How a picture is resized. SigLIP 2 was trained with the first, and DINOv2 with the second.
     merge : int
-        How many similar tokens each layer of SigLIP's image tower merges, which trades accuracy for time.
+        How many similar tokens each layer of SigLIP's image tower merges. With 8, the large network takes a
+        third less time, and loses about three points of accuracy on painters.
 
     Examples
     --------

@@ -58,6 +58,13 @@ def test_a_download_states_its_size_and_later_runs_make_no_request(server, caplo
     assert server.requests == []
 
 
+def test_pictures_need_no_tokenizer_when_the_weights_are_there(server, pictures, monkeypatch):
+    pinned = Network(NAME).pinned()
+    hub.hub_file(NAME, FIRST, "tokenizer.model").unlink()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert pinned.image(pictures[0])[0].shape == (64,)
+
+
 def test_a_pinned_network_ignores_changes_upstream(server, monkeypatch):
     monkeypatch.setitem(hub.PINS, NAME, (FIRST, server.digest))
     server.main = SECOND
@@ -99,8 +106,9 @@ def test_being_offline_names_the_remedy(server, monkeypatch):
 
 
 def test_an_unsupported_network_is_refused_before_its_weights_are_downloaded(server):
-    with pytest.raises(UserError, match="only those two kinds of network can run"):
-        Network("someone/else").pinned()
+    for name in ("someone/else", "~no-such-user/weights"):
+        with pytest.raises(UserError, match="only those two kinds of network can run"):
+            Network(name).pinned()
     assert server.requests == []
     (server.folder / "config.json").write_text('{"model_type": "siglip2"}')
     with pytest.raises(UserError, match="fixed-resolution SigLIP"):

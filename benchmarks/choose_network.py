@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 from harness import publish, table
+from scmfa.collection.copies import copy_groups, fingerprint
+from scmfa.collection.decode import decode
 from threadpoolctl import threadpool_limits
 
 from scmfa import Collection
-from scmfa.collection.copies import copy_groups, fingerprint
-from scmfa.collection.decode import decode
 from scmfa.encoders.fusion import normalisation, unit_rows
 from scmfa.networks.network import Network
 

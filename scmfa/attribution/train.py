@@ -1,7 +1,6 @@
 """Training: from a labelled collection to a stored model."""
 
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -140,9 +139,12 @@ def _is_as_trained(model: Model, dataset: Dataset, config: Config) -> bool:
 
 
 def _former_model(workspace: Workspace, task: str, replace: bool) -> Model | None:
-    with suppress(*[UserError] * replace):  # a damaged one
+    try:
         return stored_model(workspace, task)
-    return None
+    except files.DamagedFile:
+        if replace:
+            return None
+        raise
 
 
 def _former_config(model: Model | None) -> Config:

@@ -7,19 +7,19 @@ from scmfa.learning.novelty import class_similarity, is_close_view, novelty_of
 from scmfa.learning.outliers import outlier_score
 
 NOVEL = 0.95  # one in twenty of the known works look this unfamiliar, when held out
-# A picture is foreign when it is strange to the collection, and few known works are both so strange and so novel.
-STRANGE, JOINT_SHARE = 0.8, 0.02
+# A picture is foreign when it is an outlier of the collection, and few known works are both so outlying and so novel.
+OUTLYING, JOINT_SHARE = 0.8, 0.02
 
 
 def verdicts(model: Classifier, found: Predictions, profiles: np.ndarray) -> tuple[list[str], list[float]]:
     """For each answered picture, "known", "novel" or "foreign", and its novelty."""
-    novelty, strange = model.head.novelty(found.embedding), outlier_score(model.outliers, profiles)
+    novelty, outlying = model.head.novelty(found.embedding), outlier_score(model.outliers, profiles)
     if model.novelty:
         similarity = class_similarity(model.novelty, found.appearance)
         similarity[found.held_out] = model.known["similarity"][found.known[found.held_out]]
         novelty = novelty_of(model.novelty, novelty, similarity)
         novelty[is_close_view(model.known["appearance"], found.appearance) & ~found.held_out] = 0
-    foreign = (strange > STRANGE) & ((1 - strange) * (1 - novelty) < JOINT_SHARE) & ~found.held_out
+    foreign = (outlying > OUTLYING) & ((1 - outlying) * (1 - novelty) < JOINT_SHARE) & ~found.held_out
     return np.select([foreign, novelty > NOVEL], ["foreign", "novel"], "known").tolist(), novelty.tolist()
 
 

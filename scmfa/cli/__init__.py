@@ -1,1 +1,1 @@
-"""Arguments to the workflow, and results to the terminal."""
+"""Arguments to the library, and results to the terminal."""

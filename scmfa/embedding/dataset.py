@@ -24,6 +24,7 @@ from scmfa.storage.database import Identity, identify
 from scmfa.storage.provenance import Provenance, origin
 from scmfa.storage.workspace import Workspace
 
+_STILL_REPRESENTATIVE = 0.9  # of the training works, that a sample must have been drawn from
 _HASHES_AT_ONCE = 500  # that are saved together, so that an interrupted scan resumes
 
 
@@ -90,6 +91,19 @@ class Dataset:
         """At most `count` distinct pictures, chosen by digest, so renaming or reordering them changes nothing."""
         ordered = np.array(sorted(rows, key=self.digests.__getitem__), dtype=np.intp)
         return ordered[np.sort(np.unique(self.copies[ordered], return_index=True)[1])[:count]]
+
+    def training_sample(self, count: int) -> np.ndarray:
+        """A `sample` of the training part to fit encoders on. A few more works do not change it, nor so their vectors."""
+        namespace, rows = self.workspace.cache.namespace("samples"), self.training
+        if (kept := namespace.get_arrays(str(count))) and kept["works"] >= _STILL_REPRESENTATIVE * len(rows):
+            places = files.places_in(
+                files.digest_array(np.array(self.digests, "S32")[rows]), kept["digests"].view("S32")
+            )
+            if (places >= 0).all():
+                return rows[places]
+        digests = np.array(self.digests, "S32")[sample := self.sample(rows, count)]
+        namespace.put(str(count), files.pack({"digests": files.digest_array(digests), "works": np.array(len(rows))}))
+        return sample
 
     def cached(
         self, name: str, rows: np.ndarray, compute: Callable[[np.ndarray], np.ndarray], key: str = ""

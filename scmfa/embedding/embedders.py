@@ -14,6 +14,7 @@ from scmfa.errors import UserError
 from scmfa.features.compiling import announce_compilation
 from scmfa.features.picture import Picture
 from scmfa.networks.network import Network, portable_name
+from scmfa.networks.runtime import GRAPH_VERSION
 from scmfa.storage import files
 
 announce_compilation()
@@ -84,7 +85,7 @@ class NetworkEmbedder:
 
     @cached_property
     def id(self) -> str:
-        return files.key_of(VERSION, self.size, asdict(self.network) | {"weights": ""}, self.layers, self.mirror)
+        return files.key_of(VERSION, GRAPH_VERSION, asdict(self) | {"network": asdict(self.network) | {"weights": ""}})
 
     def embed(self, batch: Batch) -> list[np.ndarray]:
         sides = [batch.outputs(self.network, self.size, mirrored) for mirrored in (False, True)[: 1 + self.mirror]]

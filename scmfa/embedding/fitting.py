@@ -70,7 +70,7 @@ def fit_pipeline(dataset: Dataset, config: Config) -> Vectors:
     if all(given) and (ids, groups) == ([embedder.id for embedder in ready.embedders], ready.groups):
         return Vectors(dataset, ready)
 
-    sample, workspace = dataset.sample(dataset.training, APPEARANCE_WORKS), dataset.workspace
+    sample, workspace = dataset.training_sample(APPEARANCE_WORKS), dataset.workspace
     name = files.key_of(ids, [flag for _, flag in blocks], groups, [dataset.digests[row] for row in sample])
     namespace, entries = workspace.cache.namespace(f"pipeline-{name}"), Entries(dataset, embedders)
     if arrays := namespace.get_arrays("fitted"):
@@ -100,7 +100,7 @@ def fit_blocks(
     """
     if not blocks:
         return []
-    sampled, runner = dataset.sample(dataset.training, SAMPLE_IMAGES), dataset.workspace.runner
+    sampled, runner = dataset.training_sample(SAMPLE_IMAGES), dataset.workspace.runner
     blocks = [block.for_works(len(np.unique(dataset.groups[dataset.training]))) for block in blocks]
     sample = [dataset.sources[row] for row in sampled]
     taught = {} if classes is None else {0: np.unique(classes[sampled], return_inverse=True)[1]}

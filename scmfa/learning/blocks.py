@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 COLUMNS_AT_ONCE = 8192
+_SHOWN_ROWS = 512  # the kernels of fewer take too little time to show progress
 Reader = Callable[[slice, float], np.ndarray]  # some columns of some rows, times a gain
 Map = Callable[[Callable[[Any], Any], Sequence[Any], str], Iterable[Any]]  # a function, its items, and a description
 
@@ -97,7 +98,7 @@ class Blocks:
                 return sum(slab @ slab.T for _, slab in self.slabs(block))
             return sum(a @ b.T for (_, a), (_, b) in zip(self.slabs(block), others.slabs(block), strict=True))
 
-        for block, own in enumerate(self.each(gram, "Kernels" * (len(self) > 512))):
+        for block, own in enumerate(self.each(gram, "Kernels" if len(self) > _SHOWN_ROWS else "")):
             if block == 0:
                 totals = np.zeros((len(groups), *own.shape), own.dtype)
             for total, group in zip(totals, groups, strict=True):

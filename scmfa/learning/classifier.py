@@ -66,16 +66,16 @@ def fit_head(
     works = len(np.unique(groups[judged]))
     weights = _weights(np.concatenate(crossed, axis=1), y[np.concatenate(chosen)], works)
 
-    probabilities, familiar = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
+    probabilities, in_class = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
     for rows, (mapping, arrays) in zip(parts, stages, strict=True):
         embedding = base[rows] @ mapping
         logits = Head(arrays | {"weights": weights}).logits(embedding)
-        probabilities[rows], familiar[rows] = softmax(logits), in_class_score(arrays, embedding, logits)
+        probabilities[rows], in_class[rows] = softmax(logits), in_class_score(arrays, embedding, logits)
 
     mapping, arrays = final
     arrays["weights"] = weights
     arrays["threshold"] = np.array([conformal_threshold(probabilities[judged], y[judged], settings.coverage)])
-    arrays["in_class_scores"] = predictive_quantiles(familiar[judged], works)
+    arrays["in_class_scores"] = predictive_quantiles(in_class[judged], works)
     return mapping, Head({name: np.ascontiguousarray(array) for name, array in arrays.items()}), probabilities
 
 

@@ -26,6 +26,15 @@ _KERNELS = ("linear", "rbf", "precomputed")
 _FLOATS = [np.float64, np.float32]
 
 
+def _labelled(X: Any, y: Any, per_row: Any) -> tuple[Any, Any, Any]:
+    """Without the rows whose label is None."""
+    if (labels := np.asarray(y)).dtype != object or None not in labels.tolist():
+        return X, y, per_row
+    check_consistent_length(X, y, per_row)
+    known = np.flatnonzero([label is not None for label in labels.tolist()])
+    return np.asarray(X)[known], labels[known].tolist(), None if per_row is None else np.asarray(per_row)[known]
+
+
 class _Supervised(BaseEstimator):
     """The estimators are dataclasses, so a constructor only stores its parameters."""
 
@@ -33,10 +42,8 @@ class _Supervised(BaseEstimator):
 
     def _prepare(self, X: Any, y: Any, groups: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, Settings]:
         """Checked samples, classes and groups numbered from 0, and the parameters that are settings."""
-        if y is not None and (labels := np.asarray(y)).dtype == object and None in labels.tolist():
-            known = np.flatnonzero([label is not None for label in labels.tolist()])  # None marks an unlabelled work
-            X, y = np.asarray(X)[known], labels[known].tolist()
-            groups = None if groups is None else np.asarray(groups)[known]
+        if y is not None and getattr(self, "kernel", "") != "precomputed":
+            X, y, groups = _labelled(X, y, groups)
         X, y = validate_data(self, X, y, dtype=_FLOATS, ensure_min_samples=2)
         check_classification_targets(y)
         self.classes_, y = np.unique(y, return_inverse=True)
@@ -57,7 +64,7 @@ class _Supervised(BaseEstimator):
 
 
 class _KernelEmbedding(_Supervised):
-    """An embedding `k(X, training samples) @ coefficients_ + offset_`; a linear kernel is folded into the first."""
+    """An embedding `k(X, training samples) @ coefficients_ + offset_`; a linear kernel is merged into the first."""
 
     kernel: str
     gamma: float | None
@@ -75,7 +82,7 @@ class _KernelEmbedding(_Supervised):
         self.gamma_ = 1 / (float(X.var(axis=0).sum()) or 1.0) if self.gamma is None else self.gamma
         return rbf_kernel(X, gamma=self.gamma_)
 
-    def _keep(self, coefficients: np.ndarray, offset: np.ndarray) -> None:
+    def _store(self, coefficients: np.ndarray, offset: np.ndarray) -> None:
         self.coefficients_, self.offset_, self._n_features_out = coefficients, offset, len(offset)
 
     def _embed(self, X: Any) -> np.ndarray:
@@ -103,14 +110,16 @@ class _Chain(_KernelEmbedding, Settings):
         """The regression, and the seed that it had."""
         seed = self.random_state
         seed = seed if isinstance(seed, int) else check_random_state(seed).randint(2**31 - 1)
-        widths = [X.shape[1]] if self.block_widths is None else self.block_widths
+        widths = [X.shape[1]] if self.block_widths is None else list(self.block_widths)
         parts = [
             FeatureGroup(*group) for group in self.feature_groups or [FeatureGroup([b]) for b in range(len(widths))]
         ]
         if sum(widths) != X.shape[1] or {b for part in parts for b in part.blocks} != set(range(len(widths))):
             raise UserError(f"block_widths must sum to {X.shape[1]}, and feature_groups must name each of the blocks.")
+        if min(part.weight for part in parts) <= 0:
+            raise UserError("The weights of feature_groups must be positive.")
         if self.kernel != "linear":
-            if self.block_widths or self.feature_groups:
+            if self.block_widths is not None or self.feature_groups:
                 raise UserError("block_widths and feature_groups need kernel='linear'.")
             return dual(self._gram(X), y, groups, settings, seed), seed
         data = Blocks.of(np.split(X, np.cumsum(widths)[:-1], axis=1))
@@ -118,7 +127,12 @@ class _Chain(_KernelEmbedding, Settings):
         return regression, seed
 
     def _join(self, coefficients: Coefficients, offset: np.ndarray) -> None:
-        self._keep(np.vstack([coefficients(block) for block in range(len(self.block_widths or [0]))]), offset)
+        self._store(
+            np.vstack(
+                [coefficients(block) for block in range(1 if self.block_widths is None else len(self.block_widths))]
+            ),
+            offset,
+        )
 
 
 class _KernelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _KernelEmbedding):
@@ -198,7 +212,7 @@ class MarginalFisherAnalysis(_KernelTransformer):
         separability = scatter(principal, penalty_graph(reduced, y, settings.penalty_pairs))
         directions = marginal_directions(compactness, separability, self.shrinkage)[:, :count]
         coefficients = (principal - principal.mean(axis=0)) / (principal**2).sum(axis=0) @ directions
-        self._keep(X.T @ coefficients if self.kernel == "linear" else coefficients, -gram.mean(axis=0) @ coefficients)
+        self._store(X.T @ coefficients if self.kernel == "linear" else coefficients, -gram.mean(axis=0) @ coefficients)
         return self
 
 
@@ -449,3 +463,7 @@ class SCMFAClassifier(ClassifierMixin, _Chain):
         """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the samples that have a label."""
+        return super().score(*_labelled(X, y, sample_weight))

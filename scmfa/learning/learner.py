@@ -123,8 +123,10 @@ class Learner:
             probabilities[:, present] = fit.head.probabilities(embedding + fit.offset)
             return probabilities
 
-        # The folds share the kernels, so those come before the threads. A larger fit runs threads of its own.
-        return list((self.data.map if self._is_dual and self._kernels else serial)(predict, folds, "Refitting folds"))
+        if not self._is_dual:  # each fit runs threads of its own
+            return [predict(fold) for fold in folds]
+        _ = self._kernels  # once, before the threads that share them
+        return list(self.data.map(predict, folds, "Refitting folds"))
 
     @property
     def _is_dual(self) -> bool:
@@ -192,7 +194,7 @@ class Learner:
         """The weighted vectors: the unreduced blocks, and then each reduced group's principal components."""
         (blocks, gains), reductions, data = self._unreduced(weights), self._kernels[1], self.data
         reduced = [np.empty((len(data), len(each.values)), np.float32) for each in reductions.values()]
-        for start in data.progress(range(0, len(data) * bool(reduced), SAMPLE_WORKS // 2), "Reducing"):
+        for start in data.progress(range(0, len(data), SAMPLE_WORKS // 2) if reduced else [], "Reducing"):
             rows = np.arange(start, min(start + SAMPLE_WORKS // 2, len(data)))
             kernels = data[rows].grams(self.feature_groups, data[self._sample])
             for scores, (group, reduction) in zip(reduced, reductions.items(), strict=True):

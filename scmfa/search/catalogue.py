@@ -54,8 +54,8 @@ class Catalogue:
 
     def subset(self, kept: np.ndarray) -> "Catalogue":
         names, paths, digests = ([texts[row] for row in kept] for texts in (self.names, self.paths, self.digests))
-        prints, groups, codes = self.hashes[kept], self.groups[kept], self.codes[kept]
-        return Catalogue(self.ids[kept], names, paths, digests, prints, groups, self.classes, codes, self.next_id)
+        hashes, groups, codes = self.hashes[kept], self.groups[kept], self.codes[kept]
+        return Catalogue(self.ids[kept], names, paths, digests, hashes, groups, self.classes, codes, self.next_id)
 
     def extended(self, ids: np.ndarray, paths: Sequence[str], hashes: np.ndarray) -> "Catalogue":
         """With more works, which have no labels."""

@@ -99,11 +99,9 @@ class ImageIndex(Index):
         index : ImageIndex
             Of every readable work.
         """
-        from scmfa.search.indexing import update_index  # slow to import, and a query does not need it
-
         opened = _workspace(workspace)
         collection = opened.collection(data, **config.reading if config else {})
-        return cls.of(update_index(opened, collection, by, tasks, config, replace=replace).index)
+        return cls.of(_indexing().update_index(opened, collection, by, tasks, config, replace=replace).index)
 
     @classmethod
     def open(cls, workspace: Workspace | str | Path | None = None, by: str = "embedding") -> "ImageIndex":
@@ -127,7 +125,7 @@ class ImageIndex(Index):
         if _models_changed(opened, stored) and (found := indexed_collection(opened, stored.catalogue, about)):
             log.info("The models have changed. Bringing the index up to date.")
             with suppress(OSError):  # a workspace that cannot be written answers as far as it can
-                return cls.build(found[0].path, opened)
+                return cls.of(_indexing().update_index(opened, found[0], use=False).index)
         catalogue, is_intact = checked(opened, stored.catalogue, about, by)
         return cls.of(Index(stored.method(opened), catalogue, stored.table, about, is_intact))
 
@@ -167,6 +165,12 @@ def _models_changed(workspace: Workspace, stored: StoredIndex) -> bool:
     return not {header["about"]["id"] for header in headers}.issuperset(
         stored.header["method"].get("models", {}).values()
     )
+
+
+def _indexing() -> Any:
+    from scmfa.search import indexing  # slow to import, and a query does not need it
+
+    return indexing
 
 
 def _workspace(workspace: Workspace | str | Path | None) -> Workspace:

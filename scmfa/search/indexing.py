@@ -1,7 +1,9 @@
 """Building a workspace's index, and keeping it in step with its collection."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +49,12 @@ def update_index(
     config: Config | None = None,
     *,
     replace: bool = False,
+    use: bool = True,
 ) -> Indexing:
-    """Index every work. Only new pictures are encoded, unless a model, the config or most of the collection changed."""
+    """Index every work. Only new pictures are encoded, unless a model, the config or most of the collection changed.
+
+    With `use`, the collection becomes the workspace's.
+    """
     path = index_path(workspace, by)
     with workspace.writing():
         stored = _previous(workspace, path)
@@ -88,25 +94,35 @@ def update_index(
         if stored and provenance.is_current(about.get("provenance", {}), inputs):
             index, computed = Index(stored.method(workspace), stored.catalogue, stored.table, about), 0
         else:
-            places = {digest: row for row, digest in enumerate(before.digests)} if before else {}
-            old_rows = np.array([places.get(digest, -1) for digest in dataset.digests])
-            # Words and axes that were learned on under half of what there is now to learn from are learned again.
-            enough = 2 * min(about.get("learned_on", 0), np.sum(old_rows >= 0)) >= min(len(dataset), APPEARANCE_WORKS)
-            if stored and about["recipe"] == recipe and (models or enough):
-                method, runs, learned_on = stored.method(workspace), [stored.table.rows()], about["learned_on"]
-            else:
-                method = fit_method(dataset, by, tasks, config, models)
-                runs, learned_on, old_rows = [], len(dataset), np.full(len(dataset), -1)
-            computed = len(new := np.flatnonzero(old_rows < 0))
-            old_rows[new] = sum(run.shape[0] for run in runs) + np.arange(computed)
-            runs += method.runs(dataset, new) if computed else []
+            fit = partial(fit_method, dataset, by, tasks, config, models)
+            method, table, learned_on, computed = _rows(dataset, stored, recipe, fit)
             about = {"recipe": recipe, "tasks": tasks, "named": named, "learned_on": learned_on}
             about |= {"config": config.portable(), "collection": str(collection.path), "provenance": inputs}
-            index = Index(method, _catalogue(dataset, before), method.table(stacked_runs(runs)[old_rows]), about)
+            index = Index(method, _catalogue(dataset, before), table, about)
             index.save(path)
             workspace.keep_namespaces(path, workspace.cache.used | {f"vectors-{each.id}" for each in method.embedders})
-        workspace.note(collection, use=True)
+        workspace.note(collection, use=use)
         return Indexing(index, dataset, _changes(before, index.catalogue) | {"computed": computed})
+
+
+def _rows(
+    dataset: Dataset, stored: StoredIndex | None, recipe: str, fit: Callable[[], Any]
+) -> tuple[Any, Any, int, int]:
+    """The method, its table, how many works it was learned on, and how many rows the stored index could not give."""
+    before, about = (stored.catalogue, stored.header["about"]) if stored else (None, {})
+    places = {digest: row for row, digest in enumerate(before.digests)} if before else {}
+    old_rows = np.array([places.get(digest, -1) for digest in dataset.digests])
+    # Words and axes that were learned on under half of what there is now to learn from are learned again.
+    enough = 2 * min(about.get("learned_on", 0), np.sum(old_rows >= 0)) >= min(len(dataset), APPEARANCE_WORKS)
+    if stored and about["recipe"] == recipe and (stored.header["method"].get("models") or enough):
+        method, runs, learned_on = stored.method(dataset.workspace), [stored.table.rows()], about["learned_on"]
+    else:
+        method = fit()
+        runs, learned_on, old_rows = [], len(dataset), np.full(len(dataset), -1)
+    computed = len(new := np.flatnonzero(old_rows < 0))
+    old_rows[new] = sum(run.shape[0] for run in runs) + np.arange(computed)
+    runs += method.runs(dataset, new) if computed else []
+    return method, method.table(stacked_runs(runs)[old_rows]), learned_on, computed
 
 
 def _previous(workspace: Workspace, path: Path) -> StoredIndex | None:

@@ -111,3 +111,22 @@ def test_odd_paths_get_one_line(cli):
     Path("loop").symlink_to("loop")
     assert len(cli("train", "~$cat.xlsx", code=2).err.splitlines()) == 1
     assert len(cli("cache", "--workspace", "loop", code=2).err.splitlines()) == 1
+
+
+def test_a_few_new_works_do_not_refit_the_encoders(cli, own_paintings, edit, tiny):
+    whole = own_paintings.read_text()
+    edit(lambda rows: rows[2:])
+    cli("train", own_paintings, "--task", "artist", "--config", tiny)
+    before = set(Path("scmfa-workspace/cache").glob("vectors-*"))
+    own_paintings.write_text(whole)
+    cli("train")
+    assert set(Path("scmfa-workspace/cache").glob("vectors-*")) == before
+
+
+def test_bringing_an_index_up_to_date_leaves_the_workspaces_collection(cli, trained, edit):
+    cli("index")
+    second = trained.with_name("second.csv")
+    second.write_text(trained.read_text().replace("Tiler A,", "Tiler B,", 1))
+    cli("train", second)
+    cli("recommend", trained.parent / "images" / "copy.jpg")
+    assert Workspace().last_collection() == second

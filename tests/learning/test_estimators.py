@@ -110,3 +110,11 @@ def test_pipelines_learn_with_more_samples_than_dimensions(stages):
 def test_mistakes_are_named(estimator, y, cause):
     with pytest.raises(UserError, match=cause):
         estimator.fit(X, y)
+
+
+def test_an_unlabelled_sample_counts_for_nothing():
+    labels = [None if row % 5 == 0 else f"class {label}" for row, label in enumerate(Y)]
+    known = [row for row, label in enumerate(labels) if label]
+    with_none, without = SCMFAClassifier().fit(X, labels), SCMFAClassifier().fit(X[known], Y[known])
+    np.testing.assert_allclose(with_none.predict_proba(X), without.predict_proba(X))
+    assert with_none.score(X, labels) == 1

@@ -2,19 +2,24 @@
 
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from scmfa.dataset.limits import MAX_DECODE_BYTES, MAX_PIXELS, decode_bytes, memory_gate, pillow_limit_lifted
+from scmfa.dataset.cicp import colour_profile, refuse_hdr_profile
+from scmfa.dataset.limits import MAX_PNG_TEXT_BYTES, check_limits, decode_bytes, memory_gate, pillow_limit_lifted
 from scmfa.dataset.text import printable
 from scmfa.dataset.tones import band_converter, to_srgb
 from scmfa.errors import UserError
 
 # Commonest first, because Pillow imports all its plugins on meeting a format that is not loaded yet.
-_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP")
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_JPEG2000_STARTS = (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")
+_HDR_STARTS = (b"v/1\x01", b"#?RADIAN", b"#?RGBE")  # OpenEXR and Radiance
 _BAND_PIXELS = 1 << 20
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -40,7 +45,7 @@ class UnreadableImage(UserError):
 
 
 def decode(path: str | os.PathLike[str], size: int) -> np.ndarray:
-    """Read a file's first picture as uint8 (h, w, 3): sRGB, upright, on white, with a long side of `size`.
+    """Read a file's first full-size picture as uint8 (h, w, 3): sRGB, upright, on white, with a long side of `size`.
 
     A picture that already has that size is not resampled. Safe to call from any number of threads.
     Raises `UnreadableImage`.
@@ -52,15 +57,29 @@ def decode(path: str | os.PathLike[str], size: int) -> np.ndarray:
         if status.st_size == 0:
             raise UserError("the file is empty")
         with Path(path).open("rb") as stream, pillow_limit_lifted:
-            return np.array(_read(_open(stream), size))
+            start = stream.read(8)
+            if start.startswith(_TIFF_STARTS + _JPEG2000_STARTS):
+                return _read_master(stream, size, tiff=start.startswith(_TIFF_STARTS))
+            return _read(_open(stream, start), stream, size)
     except Exception as error:  # damaged files surface from the codecs as nearly every kind of exception
         raise UnreadableImage(printable(os.fspath(path)), _reason(error)) from error
 
 
 def decode_open(image: Image.Image, size: int) -> np.ndarray:
     """The same for an image that Pillow has open, which stays open."""
-    small, turn = to_srgb(_resample(image, size, None), image.info.get("icc_profile")), _upright(image)
-    return np.array(small if turn is None else small.transpose(turn))
+    opened: Any = image
+    stream = getattr(opened, "fp", None)
+    if getattr(stream, "closed", False):
+        stream = None
+    try:
+        # Pillow misreads many masters, so one that it has not loaded yet is read from its file.
+        if stream is not None and image.format in ("TIFF", "JPEG2000") and opened.tile:
+            return _read_master(stream, size, tiff=image.format == "TIFF", frame=image.tell())
+        profile = colour_profile(image, stream if image.format == "HEIF" or getattr(opened, "tile", None) else None)
+        return _finish(_shrink(image, size, None), profile, _orientation(image))
+    except Exception as error:
+        name = os.fsdecode(getattr(opened, "filename", "")) or "the image"
+        raise UnreadableImage(printable(name), _reason(error)) from error
 
 
 def _reason(error: Exception) -> str:
@@ -70,14 +89,18 @@ def _reason(error: Exception) -> str:
         return "not an image in a known format, or a damaged one; save it as JPEG, PNG or TIFF"
     if isinstance(error, MemoryError):
         return "not enough memory to decode it; save a smaller copy"
+    if "MAX_TEXT" in str(error):
+        return f"its metadata is past the limit of {MAX_PNG_TEXT_BYTES >> 20} MB; save it without metadata"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     return f"truncated or damaged ({printable(' '.join(str(error).split()))}); copy or export it again"
 
 
-def _open(stream: BinaryIO) -> Image.Image:
+def _open(stream: BinaryIO, start: bytes) -> Image.Image:
     """Parse the header. The HEIF plugin is slow to import, so only a file in its container loads it."""
-    if stream.read(8)[4:] != b"ftyp":
+    if start.startswith(_HDR_STARTS):
+        raise UserError("an HDR image (OpenEXR or Radiance), which has no one look in sRGB; export it as SDR")
+    if start[4:] != b"ftyp":
         return Image.open(stream, formats=_FORMATS)
     import pillow_heif
 
@@ -85,27 +108,43 @@ def _open(stream: BinaryIO) -> Image.Image:
     return Image.open(stream, formats=("AVIF", "HEIF"))
 
 
-def _read(image: Image.Image, size: int) -> Image.Image:
-    stored = width, height = image.size
-    if width * height > MAX_PIXELS:
-        raise UserError(f"{width} x {height} pixels is past the limit of 1 gigapixel; save a smaller copy")
+def _read(image: Image.Image, stream: BinaryIO, size: int) -> np.ndarray:
+    stored = image.size
     target = _scaled(stored, size)
     # JPEG can be decoded at 1/2, 1/4 or 1/8 scale. Twice the target leaves the last step to Lanczos.
     draft = image.draft(None, (2 * target[0], 2 * target[1])) if image.format in ("JPEG", "MPO") else None
     needed = decode_bytes(image, stored)
-    if needed > MAX_DECODE_BYTES:
-        raise UserError(
-            f"decoding {width} x {height} pixels of this {image.format} takes {needed / 1e9:.1f} GB, past the limit "
-            f"of {MAX_DECODE_BYTES / 1e9:g} GB; save a smaller copy or a baseline JPEG"
-        )
+    check_limits(str(image.format), stored, needed)
+    profile = colour_profile(image, stream)
     with memory_gate.holding(needed):
         try:
-            small = _resample(image, size, draft[1][2:] if draft else None)
-            profile, turn = image.info.get("icc_profile"), _upright(image)
+            small = _shrink(image, size, draft[1][2:] if draft else None)
+            profile, orientation = image.info.get("icc_profile") or profile, _orientation(image)
         finally:
             image.close()  # frees the full picture before the next one is let in
+    return _finish(small, profile, orientation)
+
+
+def _read_master(stream: BinaryIO, size: int, tiff: bool, frame: int = 0) -> np.ndarray:
+    """Read a TIFF or JPEG 2000 file. Only these import tifffile and imagecodecs."""
+    if tiff:
+        from scmfa.dataset.tiff import open_tiff
+
+        master = open_tiff(stream, frame)
+    else:
+        from scmfa.dataset.jpeg2000 import open_jpeg2000
+
+        master = open_jpeg2000(stream)
+    check_limits(master.format, master.size, master.memory)
+    refuse_hdr_profile(master.profile or b"")
+    with memory_gate.holding(master.memory):
+        small = _resample(master.load(), master.size, size, None)
+    return _finish(small, master.profile, master.orientation)
+
+
+def _finish(small: Image.Image, profile: bytes | None, orientation: int) -> np.ndarray:
     small = to_srgb(small, profile)
-    return small if turn is None else small.transpose(turn)
+    return np.array(small.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else small)
 
 
 def _scaled(shape: tuple[float, float], size: int) -> tuple[int, int]:
@@ -113,31 +152,42 @@ def _scaled(shape: tuple[float, float], size: int) -> tuple[int, int]:
     return width, height
 
 
-def _resample(image: Image.Image, size: int, extent: tuple[float, float] | None) -> Image.Image:
-    """Opaque 8-bit pixels at the working size. `extent` is the fractional size of a JPEG decoded at a small scale."""
+def _shrink(image: Image.Image, size: int, extent: tuple[float, float] | None) -> Image.Image:
+    """Load a Pillow image and resample it."""
     convert = band_converter(image)
     image.load()
-    width, height = extent or image.size
-    target = _scaled((width, height), size)
+
+    def rows(top: int, bottom: int) -> Image.Image:
+        return convert(image if bottom - top == image.height else image.crop((0, top, image.width, bottom)))
+
+    return _resample(rows, image.size, size, extent)
+
+
+def _resample(
+    rows: Callable[[int, int], Image.Image], shape: tuple[int, int], size: int, extent: tuple[float, float] | None
+) -> Image.Image:
+    """Opaque 8-bit pixels at the working size. `extent` is the fractional size of a JPEG decoded at a small scale."""
+    width, height = extent or shape
     # Box averaging stops at three times the target, where its blur no longer shows after Lanczos.
-    factor = max(1, max(image.size) // (3 * size))
+    factor = max(1, max(shape) // (3 * size))
     if factor == 1:
-        reduced = convert(image)
+        reduced = rows(0, shape[1])
     else:
         # Band by band, so that no conversion ever copies the whole scan.
-        rows = factor * max(1, _BAND_PIXELS // (factor * image.width))
-        for top in range(0, image.height, rows):
-            band = convert(image.crop((0, top, image.width, min(top + rows, image.height)))).reduce(factor)
+        step = factor * max(1, _BAND_PIXELS // (factor * shape[0]))
+        for top in range(0, shape[1], step):
+            band = rows(top, min(top + step, shape[1])).reduce(factor)
             if top == 0:
-                reduced = Image.new(band.mode, (band.width, -(-image.height // factor)))
+                reduced = Image.new(band.mode, (band.width, -(-shape[1] // factor)))
             reduced.paste(band, (0, top // factor))
     # At the same size this is a plain copy.
-    return reduced.resize(target, Image.Resampling.LANCZOS, box=(0, 0, width / factor, height / factor))
+    box = (0, 0, width / factor, height / factor)
+    return reduced.resize(_scaled((width, height), size), Image.Resampling.LANCZOS, box=box)
 
 
-def _upright(image: Image.Image) -> Image.Transpose | None:
-    """The turn that a loaded picture still needs. The TIFF and HEIF readers make theirs and clear the tag."""
+def _orientation(image: Image.Image) -> int:
+    """The EXIF orientation that a loaded picture still has. Pillow's TIFF and HEIF readers turn it and clear the tag."""
     try:
-        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged metadata does not spoil sound pixels
-        return None
+        return 1

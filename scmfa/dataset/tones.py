@@ -6,8 +6,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from PIL import Image
-from PIL.ExifTags import Base as Tag
+from PIL import ExifTags, Image
+
+from scmfa.errors import UserError
 
 _OPAQUE_MODES = ("RGB", "L", "CMYK", "LAB")
 
@@ -16,16 +17,45 @@ def band_converter(image: Any) -> Callable[[Image.Image], Image.Image]:
     """A function from any crop of a freshly opened image to opaque 8-bit RGB, L, CMYK or LAB, as seen on white."""
     if image.format == "PNG" and "transparency" in image.info and image.tile:
         _match_colour_key(image.info, image.tile[0].args)
-    if image.mode == "F" or image.mode.startswith("I"):
-        tags = getattr(image, "tag_v2", {})
-        if image.mode.startswith("I;16"):
-            white = 2 ** tags.get(Tag.BitsPerSample, (16,))[0] - 1
-        else:
-            # Floats and 32-bit integers declare no white, so take the usual scale that holds them, less overshoot.
-            brightest = image.getextrema()[1]
-            white = next((top for top in (1, 255, 65535, 2**31) if brightest < 2 * top), brightest)
-        return partial(_grey_to_8_bits, white=white, inverted=tags.get(Tag.PhotometricInterpretation) == 0)
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
+        # Pillow leaves the samples of a 12-bit TIFF unscaled.
+        bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (16,))[0]
+        return partial(_grey_to_8_bits, white=2**bits - 1)
+    if image.mode in ("F", "I"):
+        sample = image.resize((min(image.width, 512), min(image.height, 512)), Image.Resampling.NEAREST)
+        return partial(_grey_to_8_bits, white=white_level(np.asarray(sample)))
     return _on_white
+
+
+def white_level(samples: np.ndarray) -> float:
+    """The value of white for floats, signed and 32-bit integers, which declare none: the usual scale that they fit.
+
+    The extreme hundredth of the samples at each end is left out, because sharpening overshoots.
+    """
+    values = samples[np.isfinite(samples)].astype(np.float64)
+    if not values.size:
+        raise UserError("none of its samples is a number; export it again")
+    low, middle, high = np.percentile(values, (1, 50, 99))
+    if samples.dtype.kind == "f":
+        # Light far above 1 in a picture that is mostly below it is HDR, and not a dark picture on a larger scale.
+        whole = (values == values.round()).all()
+        scales = [1] + [top for top in (255, 65535) if whole or (high > top / 8 and middle > top / 64)]
+    else:
+        largest = np.iinfo(samples.dtype).max
+        scales = [top for top in (1, 255, 65535) if values.max() <= top < largest] + [largest]
+    white = next((top for top in scales if high <= 1.25 * top), None)
+    if white is None or low < -0.25 * white:
+        raise UserError(
+            f"HDR or measured data: its samples run from {values.min():.3g} to {values.max():.3g}, and not from black "
+            "to white; export it with 8 or 16 bits a channel"
+        )
+    return white
+
+
+def to_8_bits(samples: np.ndarray, white: float) -> np.ndarray:
+    if samples.dtype == np.uint8 and white == 255:
+        return samples
+    return np.nan_to_num(samples * np.float32(255 / white)).round().clip(0, 255).astype(np.uint8)
 
 
 def _match_colour_key(info: dict[str, Any], raw_mode: str) -> None:
@@ -37,11 +67,9 @@ def _match_colour_key(info: dict[str, Any], raw_mode: str) -> None:
         info["transparency"] = key * 255 // top
 
 
-def _grey_to_8_bits(band: Image.Image, white: float, inverted: bool) -> Image.Image:
+def _grey_to_8_bits(band: Image.Image, white: float) -> Image.Image:
     samples = np.asarray(band)
-    tones = np.nan_to_num(samples * np.float32(255 / white)).round().clip(0, 255).astype(np.uint8)
-    if inverted:
-        tones = 255 - tones
+    tones = to_8_bits(samples, white)
     if "transparency" in band.info:
         tones[samples == band.info["transparency"]] = 255
     return Image.fromarray(tones)

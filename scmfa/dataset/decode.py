@@ -3,11 +3,12 @@
 import os
 import stat
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from scmfa.dataset.cicp import colour_profile, refuse_hdr_profile
 from scmfa.dataset.limits import MAX_PNG_TEXT_BYTES, check_limits, decode_bytes, memory_gate, pillow_limit_lifted
@@ -21,6 +22,7 @@ _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _JPEG2000_STARTS = (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")
 _HDR_STARTS = (b"v/1\x01", b"#?RADIAN", b"#?RGBE")  # OpenEXR and Radiance
 _BAND_PIXELS = 1 << 20
+_Rows = Callable[[int, int], Image.Image]
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -137,9 +139,20 @@ def _read_master(stream: BinaryIO, size: int, tiff: bool, frame: int = 0) -> np.
         master = open_jpeg2000(stream)
     check_limits(master.format, master.size, master.memory)
     refuse_hdr_profile(master.profile or b"")
+    # The picture is mirrored before it is reduced, so that it gives the very pixels of its upright copy.
+    across, down = master.orientation in (2, 3, 7, 8), master.orientation in (3, 4, 6, 7)
+    (width, height), side = master.size, _box_side(master.size, size)
+
+    def mirrored(rows: _Rows, top: int, bottom: int) -> Image.Image:
+        band = ImageOps.flip(rows(height - bottom, height - top)) if down else rows(top, bottom)
+        return ImageOps.mirror(band) if across else band
+
     with memory_gate.holding(master.memory):
-        small = _resample(master.load(), master.size, size, None)
-    return _finish(small, master.profile, master.orientation)
+        reduced = _reduce(partial(mirrored, master.load()), master.size, side)
+    extent = master.size
+    if master.orientation in (5, 6, 7, 8):
+        reduced, extent = reduced.transpose(Image.Transpose.TRANSPOSE), (height, width)
+    return _finish(_resample(reduced, extent, side, size), master.profile, 1)
 
 
 def _finish(small: Image.Image, profile: bytes | None, orientation: int) -> np.ndarray:
@@ -153,40 +166,42 @@ def _scaled(shape: tuple[float, float], size: int) -> tuple[int, int]:
 
 
 def _shrink(image: Image.Image, size: int, extent: tuple[float, float] | None) -> Image.Image:
-    """Load a Pillow image and resample it."""
+    """Opaque 8-bit pixels at the working size. `extent` is the fractional size of a JPEG decoded at a small scale."""
     convert = band_converter(image)
     image.load()
-
-    def rows(top: int, bottom: int) -> Image.Image:
-        return convert(image if bottom - top == image.height else image.crop((0, top, image.width, bottom)))
-
-    return _resample(rows, image.size, size, extent)
-
-
-def _resample(
-    rows: Callable[[int, int], Image.Image], shape: tuple[int, int], size: int, extent: tuple[float, float] | None
-) -> Image.Image:
-    """Opaque 8-bit pixels at the working size. `extent` is the fractional size of a JPEG decoded at a small scale."""
-    width, height = extent or shape
-    # Box averaging stops at three times the target, where its blur no longer shows after Lanczos.
-    factor = max(1, max(shape) // (3 * size))
-    if factor == 1:
-        reduced = rows(0, shape[1])
+    side = _box_side(image.size, size)
+    if side == 1:
+        reduced = convert(image)
     else:
-        # Band by band, so that no conversion ever copies the whole scan.
-        step = factor * max(1, _BAND_PIXELS // (factor * shape[0]))
-        for top in range(0, shape[1], step):
-            band = rows(top, min(top + step, shape[1])).reduce(factor)
-            if top == 0:
-                reduced = Image.new(band.mode, (band.width, -(-shape[1] // factor)))
-            reduced.paste(band, (0, top // factor))
-    # At the same size this is a plain copy.
-    box = (0, 0, width / factor, height / factor)
-    return reduced.resize(_scaled((width, height), size), Image.Resampling.LANCZOS, box=box)
+        reduced = _reduce(lambda top, bottom: convert(image.crop((0, top, image.width, bottom))), image.size, side)
+    return _resample(reduced, extent or image.size, side, size)
+
+
+def _box_side(shape: tuple[int, int], size: int) -> int:
+    """Box averaging stops at three times the working size, where its blur no longer shows after Lanczos."""
+    return max(1, max(shape) // (3 * size))
+
+
+def _reduce(rows: _Rows, shape: tuple[int, int], side: int) -> Image.Image:
+    """Average over boxes band by band, so that no conversion ever copies the whole scan."""
+    width, height = shape
+    step = side * max(1, _BAND_PIXELS // (side * width))
+    for top in range(0, height, step):
+        band = rows(top, min(top + step, height)).reduce(side)
+        if top == 0:
+            reduced = Image.new(band.mode, (band.width, -(-height // side)))
+        reduced.paste(band, (0, top // side))
+    return reduced
+
+
+def _resample(reduced: Image.Image, extent: tuple[float, float], side: int, size: int) -> Image.Image:
+    """The last step, from boxes of this `side` over a picture of this `extent`. At the same size it is a plain copy."""
+    box = (0, 0, extent[0] / side, extent[1] / side)
+    return reduced.resize(_scaled(extent, size), Image.Resampling.LANCZOS, box=box)
 
 
 def _orientation(image: Image.Image) -> int:
-    """The EXIF orientation that a loaded picture still has. Pillow's TIFF and HEIF readers turn it and clear the tag."""
+    """The EXIF orientation that a loaded picture still has. The TIFF and HEIF readers turn it and clear the tag."""
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged metadata does not spoil sound pixels

@@ -1,4 +1,4 @@
-"""JPEG 2000: OpenJPEG decodes the codestream, through imagecodecs, and the boxes around it say what its samples mean."""
+"""JPEG 2000: OpenJPEG decodes the codestream, through imagecodecs, and the boxes say what its samples mean."""
 
 import io
 import mmap
@@ -43,7 +43,9 @@ def open_jpeg2000(stream: BinaryIO) -> Master:
 
     if header[b"pclr"] or subsampled or len(depths) > 1:
         if bits > 8:
-            raise UserError(f"{bits}-bit JPEG 2000 with a palette or unequal channels is not supported; save it as TIFF")
+            raise UserError(
+                f"{bits}-bit JPEG 2000 with a palette or unequal channels is not supported; save it as TIFF"
+            )
         return Master("JPEG 2000", size, 20 * size[0] * size[1], lambda: _load_by_pillow(stream), profile)
     if count < CHANNELS[mode]:
         raise ValueError("it has too few channels for its colour space")
@@ -117,7 +119,7 @@ def _decode(stream: BinaryIO, codestream: Box) -> np.ndarray:
     except (OSError, AttributeError):  # not a file on disk
         return imagecodecs.jpeg2k_decode(codestream.read(stream))
     with mapped, memoryview(mapped)[codestream.start : codestream.end] as data:
-        return imagecodecs.jpeg2k_decode(data)
+        return imagecodecs.jpeg2k_decode(data)  # type: ignore[arg-type]
 
 
 def _load_by_pillow(stream: BinaryIO) -> Rows:

@@ -54,6 +54,8 @@ class Encoding:
             mode, tones = "RGB", self.palette[colour[..., 0].astype(np.intp)]
         elif self.linear_profile:
             mode, tones = "RGB", _linear_to_srgb(colour / np.float32(self.white), self.linear_profile)
+        elif mode == "LAB" and self.white == 65535:
+            tones = to_8_bits(colour / np.array([257, 256, 256], np.float32), 255)
         elif mode != "L" and colour.dtype == np.uint16 and self.white == 65535:
             tones = (colour >> 8).astype(np.uint8)  # as Pillow reads the same samples from a PNG
         else:
@@ -62,9 +64,9 @@ class Encoding:
             tones = 255 - tones
         if opacity is not None:
             opacity = np.nan_to_num(opacity).clip(0, 1)
-            tones = np.rint(tones * opacity + np.float32(_PAPER[mode]) * (1 - opacity)).astype(np.uint8)
+            tones = np.rint(tones * opacity + np.array(_PAPER[mode], np.float32) * (1 - opacity)).astype(np.uint8)
         if mode == "LAB":
-            tones = tones ^ np.uint8([0, 128, 128])  # Pillow takes a* and b* as signed bytes
+            tones = tones ^ np.array([0, 128, 128], np.uint8)  # Pillow takes a* and b* as signed bytes
         image = Image.frombytes(mode, tones.shape[1::-1], tones.tobytes())
         return image.convert("RGB") if mode == "YCbCr" else image
 

@@ -1,6 +1,7 @@
 """TIFF through tifffile, a row of strips or tiles at a time, so that a scan is never in memory whole."""
 
 import logging
+import math
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,7 +11,7 @@ from typing import Any, BinaryIO
 import imagecodecs
 import numpy as np
 import tifffile
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from scmfa.dataset.master import CHANNELS, Encoding, Master, Rows, is_linear
 from scmfa.dataset.tones import white_level
@@ -46,7 +47,7 @@ def open_tiff(stream: BinaryIO, frame: int = 0) -> Master:
         memory = file.filehandle.size + 4 * size[0] * size[1] + _strip_bytes(page)
         return Master("TIFF", size, memory, lambda: _load_by_libtiff(page), profile, _orientation(page))
     linear = profile if page.dtype.itemsize > 1 and is_linear(profile, mode) else None
-    # The rows in hand, their decompressed source, the predictor's copy and the compressed bytes.
+    # A band on its way to 8 bits; then a row of strips, the row before it, the codec's output and its input.
     memory = 64_000_000 if page.is_final else 64_000_000 + 3 * _strip_bytes(page) + max(page.databytecounts)
     memory = min(memory, 64 * size[0] * size[1] * page.samplesperpixel)
     return Master(
@@ -66,7 +67,7 @@ def _is_thumbnail(page: Any, other: Any) -> bool:
     """Many programs do not mark a thumbnail, and some give it a fixed shape such as 160 x 120."""
     side = max(page.imagewidth, page.imagelength, 1)
     scale = max(other.imagewidth, other.imagelength) / side
-    if scale < 2 or side > 512:
+    if scale <= 2 or side > 512:
         return False
     misfit = max(abs(other.imagewidth / scale - page.imagewidth), abs(other.imagelength / scale - page.imagelength))
     return bool(misfit <= 2 or (side <= 256 and scale >= 4))
@@ -112,11 +113,13 @@ def _strip_bytes(page: Any) -> int:
 
 
 def _load(page: Any, mode: str, linear_profile: bytes | None) -> Rows:
-    samples = _plain_reader(page) if page.is_final else _strip_reader(page)
     colours = CHANNELS[mode]
     # A channel that the file does not describe is alpha by custom. One that it calls unspecified is a saved mask.
     extras = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,) * (page.samplesperpixel == colours + 1)
     alpha = next((index for index, kind in enumerate(extras) if kind != EXTRASAMPLE.UNSPECIFIED), None)
+    # Planes that hold only masks are not read.
+    planes = min(page.shaped[0], colours if alpha is None else colours + alpha + 1)
+    samples = _plain_reader(page, planes) if page.is_final else _strip_reader(page, planes)
     if page.dtype.kind in "bu" and page.dtype.itemsize <= 2:
         white = 2.0 ** (page.bitspersample if isinstance(page.bitspersample, int) else 8 * page.dtype.itemsize) - 1
     else:
@@ -133,7 +136,7 @@ def _load(page: Any, mode: str, linear_profile: bytes | None) -> Rows:
         linear_profile=linear_profile,
     )
     if page.photometric == PHOTOMETRIC.CIELAB:
-        signs = np.zeros(page.samplesperpixel, page.dtype)
+        signs = np.zeros(planes * page.shaped[4], page.dtype)
         signs[1:3] = (white + 1) // 2  # a* and b* are in two's complement
         return lambda top, bottom: encoding.band(samples(top, bottom) ^ signs)
     return lambda top, bottom: encoding.band(samples(top, bottom))
@@ -144,9 +147,9 @@ def _palette(colormap: np.ndarray) -> np.ndarray:
     return (colormap.T >> (8 if colormap.max() > 255 else 0)).astype(np.uint8)
 
 
-def _plain_reader(page: Any) -> _Samples:
+def _plain_reader(page: Any, planes: int) -> _Samples:
     """Samples (h, w, channels) of an uncompressed page, which is often one huge strip."""
-    planes, _, height, width, channels = page.shaped
+    height, width, channels = page.shaped[2:]
     handle, stored = page.parent.filehandle, page.dtype.newbyteorder(page.parent.byteorder)
 
     def samples(top: int, bottom: int) -> np.ndarray:
@@ -159,9 +162,9 @@ def _plain_reader(page: Any) -> _Samples:
     return samples
 
 
-def _strip_reader(page: Any) -> _Samples:
+def _strip_reader(page: Any, planes: int) -> _Samples:
     """Samples (h, w, channels) of a page, decoding only the strips or tiles that hold them."""
-    planes, _, height, width, channels = page.shaped
+    height, width, channels = page.shaped[2:]
     rows, handle = _strip_rows(page), page.parent.filehandle
     down, across = -(-height // rows), -(-width // (page.tilewidth or width))
     _check_complete(page, planes * down * across)
@@ -180,7 +183,9 @@ def _strip_reader(page: Any) -> _Samples:
 
     def samples(top: int, bottom: int) -> np.ndarray:
         numbers = range(top // rows, -(-bottom // rows))
-        return np.concatenate([strip(number)[max(0, top - number * rows) : bottom - number * rows] for number in numbers])
+        return np.concatenate(
+            [strip(number)[max(0, top - number * rows) : bottom - number * rows] for number in numbers]
+        )
 
     return samples
 
@@ -188,25 +193,31 @@ def _strip_reader(page: Any) -> _Samples:
 def _check_complete(page: Any, count: int) -> None:
     """Some codecs fill in what is missing without a word."""
     pieces = list(zip(page.dataoffsets, page.databytecounts, strict=False))[:count]
-    if len(pieces) < count or not all(0 < start < start + size <= page.parent.filehandle.size for start, size in pieces):
+    if len(pieces) < count or not all(
+        0 < start < start + size <= page.parent.filehandle.size for start, size in pieces
+    ):
         raise ValueError("part of the picture is missing")
 
 
 def _needs_libtiff(page: Any) -> bool:
-    """tifffile leaves YCbCr unconverted outside JPEG, and lacks some old codecs."""
+    """tifffile leaves YCbCr unconverted outside JPEG, and does not read all old-style JPEG, or ThunderScan."""
     if page.photometric == PHOTOMETRIC.YCBCR:
-        return page.compression != COMPRESSION.JPEG or page.planarconfig == PLANARCONFIG.SEPARATE
-    return page.compression in (2, 3, 4, COMPRESSION.OJPEG, COMPRESSION.THUNDERSCAN, 32771)  # 2 to 4 and 32771 are fax
+        return page.compression != COMPRESSION.JPEG or page.shaped[4] != 3
+    return page.compression in (COMPRESSION.OJPEG, COMPRESSION.THUNDERSCAN)
 
 
 def _load_by_libtiff(page: Any) -> Rows:
-    _check_complete(page, len(page.dataoffsets))
+    _check_complete(page, math.prod(page.chunked))
     if len(page.treeindex) > 1 or page.bitspersample > 8:
-        raise UserError("this kind of YCbCr or fax TIFF is not supported; save it as RGB")
+        raise UserError("YCbCr and old-style JPEG are supported only with 8 bits, on a main page; save it as RGB")
+    if page.compression not in (COMPRESSION.OJPEG, COMPRESSION.THUNDERSCAN, COMPRESSION.JPEG):
+        # This reader of libtiff's carries on past a damaged strip, where the codec alone raises.
+        for data, _ in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts, buffersize=1):
+            tifffile.TIFF.DECOMPRESSORS[page.compression](data, out=_strip_bytes(page))
     page.parent.filehandle.seek(0)
     pixels = imagecodecs.tiff_decode(page.parent.filehandle.read(), index=page.index, asrgb=True)
     # libtiff makes the flips of an orientation but not its quarter turn. They are undone, so that one step does both.
     flips = (page.tags.valueof("Orientation", 1) - 1) % 4
     pixels = pixels[:: -1 if flips in (2, 3) else 1, :: -1 if flips in (1, 2) else 1]
-    encoding = Encoding(_MODES[page.photometric].replace("P", "RGB").replace("CMYK", "RGB"), 255)
+    encoding = Encoding("RGB", 255)
     return lambda top, bottom: encoding.band(pixels[top:bottom])

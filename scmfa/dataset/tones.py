@@ -17,13 +17,14 @@ def band_converter(image: Any) -> Callable[[Image.Image], Image.Image]:
     """A function from any crop of a freshly opened image to opaque 8-bit RGB, L, CMYK or LAB, as seen on white."""
     if image.format == "PNG" and "transparency" in image.info and image.tile:
         _match_colour_key(image.info, image.tile[0].args)
+    # A TIFF that the caller has loaded comes here. Pillow neither scales its 12-bit samples nor inverts deep ones.
+    tags = getattr(image, "tag_v2", {})
+    to_grey = partial(_grey_to_8_bits, inverted=tags.get(ExifTags.Base.PhotometricInterpretation) == 0)
     if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
-        # Pillow leaves the samples of a 12-bit TIFF unscaled.
-        bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (16,))[0]
-        return partial(_grey_to_8_bits, white=2**bits - 1)
+        return partial(to_grey, white=2 ** tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 1)
     if image.mode in ("F", "I"):
         sample = image.resize((min(image.width, 512), min(image.height, 512)), Image.Resampling.NEAREST)
-        return partial(_grey_to_8_bits, white=white_level(np.asarray(sample)))
+        return partial(to_grey, white=white_level(np.asarray(sample)))
     return _on_white
 
 
@@ -67,9 +68,11 @@ def _match_colour_key(info: dict[str, Any], raw_mode: str) -> None:
         info["transparency"] = key * 255 // top
 
 
-def _grey_to_8_bits(band: Image.Image, white: float) -> Image.Image:
+def _grey_to_8_bits(band: Image.Image, white: float, inverted: bool) -> Image.Image:
     samples = np.asarray(band)
     tones = to_8_bits(samples, white)
+    if inverted:
+        tones = 255 - tones
     if "transparency" in band.info:
         tones[samples == band.info["transparency"]] = 255
     return Image.fromarray(tones)

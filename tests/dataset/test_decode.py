@@ -1,16 +1,19 @@
+import io
 import pickle
 import struct
 import subprocess
 import sys
 
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from coloraide import Color
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
-from scmfa.dataset.decode import UnreadableImage, decode
+from scmfa.dataset.decode import UnreadableImage, decode, decode_open
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +116,115 @@ def test_lab(picture, tmp_path, size):
     assert gap(decode(saved(lab, tmp_path / "a.tif"), size), decode(saved(picture, tmp_path / "a.png"), size)) < 2
 
 
+def with_colour_box(jp2, content):
+    """A JP2 file with this in place of its enumerated colour space."""
+    header, colour = jp2.index(b"jp2h") - 4, jp2.index(b"colr") - 4
+    box = struct.pack(">I4s", 8 + len(content), b"colr") + content
+    length = struct.pack(">I", int.from_bytes(jp2[header : header + 4]) + len(box) - 15)
+    return jp2[:header] + length + jp2[header + 4 : colour] + box + jp2[colour + 15 :]
+
+
+def flat(colour, space, white):
+    values = [round(white * value) for value in Color("srgb", [tone / 255 for tone in colour]).convert(space).coords()]
+    return np.full((32, 32, 3), values, np.uint8 if white == 255 else np.uint16)
+
+
+@pytest.mark.parametrize("white", [255, 65535])
+@pytest.mark.parametrize("method", [1, 2, 3])
+def test_jpeg_2000_profiles(tmp_path, method, white):
+    space = (21).to_bytes(4) if method == 1 else rgb_profile("prophoto-rgb")
+    plain = imagecodecs.jpeg2k_encode(flat([200, 60, 40], "prophoto-rgb", white), codecformat="jp2")
+    (tmp_path / "a.jpf").write_bytes(with_colour_box(plain, bytes([method, 0, 0]) + space))
+    assert gap(decode(tmp_path / "a.jpf", 16)[8, 8], [200, 60, 40]) < 1.5
+
+
+def test_jpeg_2000_in_an_unknown_colour_space_is_skipped(picture, tmp_path):
+    path = saved(picture, tmp_path / "a.jp2")
+    path.write_bytes(with_colour_box(path.read_bytes(), b"\1\0\0" + (14).to_bytes(4)))  # Lab
+    with pytest.raises(UnreadableImage, match="colour space"):
+        decode(path, 96)
+
+
+@pytest.mark.parametrize(("dtype", "white"), [("u2", 65535), ("f4", 1)])
+@pytest.mark.parametrize("grey", [False, True])
+def test_linear_light_keeps_its_shadows(tmp_path, dtype, white, grey):
+    light = np.array([[Color("srgb", [tone / 255] * 3).convert("srgb-linear").coords() for tone in range(256)]])
+    profile = icc_profile(b"GRAY", {b"kTRC": curve_tag([0, 1])}) if grey else rgb_profile("srgb-linear")
+    samples = ((light[..., 0] if grey else light) * white).astype(dtype)
+    tifffile.imwrite(tmp_path / "a.tif", samples, photometric="minisblack" if grey else "rgb", iccprofile=profile)
+    assert np.abs(decode(tmp_path / "a.tif", 256)[0] - np.arange(256)[:, None]).max() <= 1
+
+
+def with_colour_codes(pixels, path, primaries, curve):
+    image = Image.fromarray(pixels)
+    if path.suffix == ".heic":
+        return saved(image, path, quality=95, color_primaries=primaries, transfer_characteristics=curve)
+    if path.suffix == ".png":
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add(b"cICP", bytes([primaries, curve, 0, 1]))
+        return saved(image, path, pnginfo=chunks)
+    data = bytearray(saved(image, path, quality=95).read_bytes())
+    struct.pack_into(">HH", data, data.index(b"nclx") + 4, primaries, curve)
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif", "png"])
+@pytest.mark.parametrize(
+    ("space", "primaries", "curve"), [("srgb", 1, 13), ("display-p3", 12, 13), ("rec2020-linear", 9, 8)]
+)
+def test_colour_spaces_declared_by_number(tmp_path, suffix, space, primaries, curve):
+    path = with_colour_codes(flat([200, 120, 90], space, 255), tmp_path / f"a.{suffix}", primaries, curve)
+    assert gap(decode(path, 16)[8, 8], [200, 120, 90]) < 2
+    with Image.open(path) as image:
+        assert gap(decode_open(image, 16), decode(path, 16)) == 0
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif", "png"])
+@pytest.mark.parametrize(("curve", "reason"), [(16, "HDR.*PQ"), (18, "HDR.*HLG"), (9, "colour space")])
+def test_hdr_and_unknown_curves_are_skipped(picture, tmp_path, suffix, curve, reason):
+    path = with_colour_codes(np.asarray(picture), tmp_path / f"a.{suffix}", 9, curve)
+    with pytest.raises(UnreadableImage, match=reason):
+        decode(path, 96)
+    with Image.open(path) as image, pytest.raises(UnreadableImage, match=reason):
+        decode_open(image, 96)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "tif"])
+def test_an_hdr_profile_is_skipped(picture, tmp_path, suffix):
+    profile = icc_profile(b"RGB ", {b"cicp": b"cicp" + bytes([0, 0, 0, 0, 9, 16, 0, 1])})
+    with pytest.raises(UnreadableImage, match="HDR"):
+        decode(saved(picture, tmp_path / f"a.{suffix}", icc_profile=profile), 96)
+
+
+def test_a_png_with_large_xmp(picture, tmp_path):
+    chunks, limit = PngImagePlugin.PngInfo(), PngImagePlugin.MAX_TEXT_CHUNK
+    chunks.add_itxt("XML:com.adobe.xmp", "<rdf:li/>" * 500_000, zip=True)
+    assert gap(decode(saved(picture, tmp_path / "a.png", pnginfo=chunks), 96), picture) == 0
+    assert limit == PngImagePlugin.MAX_TEXT_CHUNK
+
+
+@pytest.mark.parametrize("mode", ["L", "CMYK", "RGB"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_an_open_tiff_is_turned_upright_and_stays_usable(picture, tmp_path, mode, orientation):
+    stored = picture.convert(mode).crop((0, 0, 95, 63))
+    stored.getexif()[0x0112] = orientation
+    upright = decode_open(ImageOps.exif_transpose(stored), 12)
+    path = saved(stored, tmp_path / "a.tif", exif=stored.getexif())
+    for source in (path, io.BytesIO(path.read_bytes())):
+        with Image.open(source) as image:
+            assert gap(decode_open(image, 12), upright) == gap(decode_open(image, 12), upright) == 0
+            assert image.load() is not None
+
+
+def test_an_open_tiff_is_read_at_its_current_page(picture, tmp_path):
+    with Image.open(
+        saved(ImageOps.invert(picture), tmp_path / "a.tif", save_all=True, append_images=[picture.copy()])
+    ) as image:
+        image.seek(1)
+        assert gap(decode_open(image, 96), picture) == 0
+
+
 def test_damaged_metadata_keeps_the_pixels(picture, tmp_path):
     path = saved(picture, tmp_path / "a.png", icc_profile=b"not a profile", exif=b"not exif")
     assert gap(decode(path, 96), picture) == 0
@@ -133,11 +245,6 @@ def test_deep_grey_has_the_tones_of_its_8_bit_copy(picture, tmp_path, name, dtyp
     grey = picture.convert("L")
     deep = Image.fromarray((np.asarray(grey) / 255 * white).astype(dtype))
     assert gap(decode(saved(deep, tmp_path / name), size), decode(saved(grey, tmp_path / "b.png"), size)) == 0
-
-
-def test_16_bit_rgb(picture, tmp_path):
-    pytest.importorskip("tifffile").imwrite(tmp_path / "a.tif", np.asarray(picture).astype(np.uint16) * 257)
-    assert gap(decode(tmp_path / "a.tif", 96), picture) == 0
 
 
 @pytest.mark.parametrize("mode", ["P", "L", "1"])
@@ -187,7 +294,7 @@ def test_any_shape_of_flat_colour(tmp_path_factory, width, height, suffix):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "gif", "bmp", "heic", "avif"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "gif", "bmp", "heic", "avif", "jp2", "j2k"])
 def test_truncated(picture, tmp_path, suffix):
     path = saved(picture, tmp_path / f"a.{suffix}")
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
@@ -208,7 +315,8 @@ def test_a_plain_jpeg_imports_nothing_heavy(picture, tmp_path):
     script = (
         "import sys, scmfa.dataset.collection, scmfa.dataset.copies, scmfa.dataset.decode as d;"
         "d.decode(sys.argv[1], 96);"
-        "assert not {'scipy', 'openpyxl', 'charset_normalizer', 'pillow_heif', 'PIL.ImageCms'} & set(sys.modules)"
+        "assert not {'scipy', 'openpyxl', 'charset_normalizer', 'pillow_heif', 'PIL.ImageCms'} & set(sys.modules);"
+        "assert not {'tifffile', 'imagecodecs'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, saved(picture, tmp_path / "a.jpg")], check=True)
 

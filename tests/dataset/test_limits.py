@@ -8,7 +8,10 @@ import sys
 import zipfile
 import zlib
 
+import imagecodecs
+import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from scmfa.dataset.decode import UnreadableImage, decode
@@ -58,6 +61,26 @@ def test_200_megapixel_scans_on_many_threads(tmp_path):
     expression = "set(ThreadPoolExecutor(8).map(lambda path: decode(path, 300).shape, sys.argv[1:]))"
     paths = [tmp_path / name for name in ("a.png", "a.tif", "a.png", "a.jpg", "a.jpg")]
     assert capped(1500, expression, *paths) == "{(235, 300, 3)}\n"
+
+
+def test_200_megapixel_masters_are_never_in_memory_whole(tmp_path):
+    """Each holds 1.2 GB of samples."""
+    options = {"shape": (3, HEIGHT, WIDTH), "dtype": "u2", "photometric": "rgb", "planarconfig": "separate"}
+    tifffile.imwrite(tmp_path / "plain.tif", **options)  # a sparse file
+    tiles = [zlib.compress(bytes(2 * 512 * 512))] * (3 * 25 * 32)
+    tifffile.imwrite(tmp_path / "tiled.tif", iter(tiles), tile=(512, 512), compression="zlib", **options)
+    expression = "set(ThreadPoolExecutor(8).map(lambda path: decode(path, 300).shape, sys.argv[1:]))"
+    assert capped(800, expression, tmp_path / "plain.tif", tmp_path / "tiled.tif") == "{(235, 300, 3)}\n"
+
+
+@pytest.mark.parametrize(("side", "reason"), [(40_000, "1 gigapixel"), (30_000, "past the limit of 4 GB")])
+def test_masters_past_the_limits_are_refused_from_the_header(tmp_path, side, reason):
+    options = {"shape": (side, side, 3), "dtype": "u2", "rowsperstrip": side, "compression": "zlib"}
+    tifffile.imwrite(tmp_path / "a.tif", iter([b"never read"]), bigtiff=True, **options)
+    codestream = imagecodecs.jpeg2k_encode(np.zeros((64, 64, 3), np.uint16), codecformat="j2k")
+    (tmp_path / "a.j2k").write_bytes(codestream[:8] + struct.pack(">II", side, side) + codestream[16:])
+    for name in ("a.tif", "a.j2k"):
+        assert reason in capped(400, "decode(sys.argv[1], 300)", tmp_path / name)
 
 
 @pytest.mark.parametrize("side", [31623, 100_000])

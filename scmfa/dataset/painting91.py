@@ -3,15 +3,12 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from scmfa.dataset.folders import Finder
+from scmfa.dataset.finder import Finder
 from scmfa.dataset.listing import Listing, Skipped
 from scmfa.dataset.text import printable
 from scmfa.errors import UserError
-
-if TYPE_CHECKING:
-    from scmfa.dataset.collection import Collection
 
 STYLES = (
     *("Abstract Expressionism", "Baroque", "Constructivism", "Cubism", "Impressionism", "Neoclassical", "Pop Art"),
@@ -27,6 +24,14 @@ _SPELLINGS = {
     "James Mcneill Whistler": "James McNeill Whistler",
     "Picasso": "Pablo Picasso",
 }
+
+
+class _SplitImages(Protocol):
+    @property
+    def paths(self) -> list[Path]: ...
+
+    @property
+    def split(self) -> list[str | None] | None: ...
 
 
 def find_painting91(folder: Path) -> Path | None:
@@ -45,11 +50,12 @@ def read_painting91(root: Path) -> Listing:
     finder = Finder(root / "Images")
     found, skipped = {}, []
     for row, (name, (column, _)) in enumerate(works.items(), start=1):
-        painters.setdefault(column, _painter(name))
+        if column not in painters:
+            painters[column] = _painter(name)
         if matches := finder.find(name) or finder.find(name.replace("EDOUARD", "\xc3\x89DOUARD")):
-            found[name] = matches[0]
+            found[name] = finder.path(matches[0])
         else:
-            skipped.append(Skipped(printable(name), f"row {row} of image_names.mat: the file is missing"))
+            skipped.append(Skipped(printable(name), f"the file is missing (row {row} of image_names.mat)"))
     if not found:
         raise UserError(f"{printable(str(root / 'Images'))} has none of the paintings. Unpack Paintings91.zip again.")
     labels: dict[str, list[str | None]] = {"artist": [painters[works[name][0]] for name in found]}
@@ -89,12 +95,12 @@ def _painter(file: str) -> str:
     return _SPELLINGS.get(name, name)
 
 
-def is_official(collection: "Collection") -> bool:
+def is_official(collection: _SplitImages) -> bool:
     """Whether a collection, in any layout, has exactly Painting-91's file names and split."""
     return _digest(collection) == _OFFICIAL_DIGEST
 
 
-def _digest(collection: "Collection") -> str:
+def _digest(collection: _SplitImages) -> str:
     entries = zip(collection.paths, collection.split or (), strict=False)
     lines = sorted(f"{printable(_plain_manet(path.stem)).lower()} {part}" for path, part in entries)
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()

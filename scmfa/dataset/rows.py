@@ -1,124 +1,151 @@
-"""A CSV or xlsx file to rows of text, numbered as a spreadsheet shows them."""
+"""A text table to rows of cells, read as a stream and numbered as a spreadsheet shows them."""
 
+import codecs
 import csv
-import io
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+from scmfa.dataset.references import IMAGE_SUFFIX
 from scmfa.errors import UserError
 
-MAX_TABLE_BYTES = 200_000_000
-MAX_TABLE_CELLS = 10_000_000
-MAX_TABLE_ROWS = 1_048_576
+MAX_TEXT_BYTES = 1_000_000_000
+MAX_LINES = 2_000_000
+MAX_CELL_LENGTH = 10_000_000
+SAVE_AGAIN = "Give a folder of images, or a table saved as CSV UTF-8 or xlsx."
+# What Excel and collection systems save in.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (*range(1250, 1259), 437, 850, 852, 866, 874, 932, 949)),
+    *("gb18030", "big5hkscs"),
+)
+_SAMPLE_BYTES = 200_000
 
 Row = tuple[int, list[str]]
 
-_SAVE_AGAIN = "Give a folder of images, or a table saved as CSV UTF-8 or xlsx."
+
+@dataclass
+class Sheet:
+    """One way to read a file: a sheet of a workbook, or text divided at one delimiter.
+
+    `rows` starts afresh at each call, and adds to `faults` the numbers of the rows that each warning is about.
+    """
+
+    rows: Callable[[dict[str, set[int]]], Generator[Row, None, None]]
+    name: str | None = None
+    encoding: str | None = None
+    faults: dict[str, set[int]] = field(default_factory=dict)
+
+    def read(self) -> Generator[Row, None, None]:
+        return self.rows(self.faults)
 
 
-def readings(path: Path) -> Iterator[Iterator[Row]]:
-    """Each way to read the file, lazily: a workbook's sheets, or its text split at each usual delimiter."""
-    _check_size(path.stat().st_size)
-    data = path.read_bytes()
-    if data.startswith(b"PK\x03\x04"):
-        yield from map(_filled, _sheets(data))
-        return
-    import charset_normalizer
-
-    # Tables are full of symbols, so no text is too untidy; the library ranks the three encodings.
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None or data.startswith(b"\xd0\xcf\x11\xe0") or "\0" in str(match):
-        raise UserError(f"not a CSV or xlsx table. {_SAVE_AGAIN}")
-    for delimiter in ",;\t|":
-        yield _filled(_split(str(match), delimiter))
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_TABLE_BYTES:
+def check_size(size: int, limit: int) -> None:
+    """Refuse a table of too many bytes."""
+    if size > limit:
         raise UserError(
-            f"{size / 1e6:.0f} MB of table is past the limit of {MAX_TABLE_BYTES / 1e6:.0f} MB. "
-            "Delete the columns that are not labels."
+            f"{size / 1e6:,.0f} MB of table is past the limit of {limit / 1e6:,.0f} MB. "
+            "Delete the columns that are not needed, or divide the table."
         )
 
 
-def _filled(rows: Iterable[list[str]]) -> Iterator[Row]:
-    cells = 0
-    for number, row in enumerate(rows, start=1):
-        cells += len(row)
-        check_extent(number, cells)
-        if any(stripped := [cell.strip() for cell in row]):
-            yield number, stripped
+def text_sheets(path: Path, encoding: str | None) -> list[Sheet]:
+    """The text divided at each usual delimiter that it holds."""
+    check_size(path.stat().st_size, MAX_TEXT_BYTES)
+    sample = _sample(path)
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    try:
+        start = "\0" if encoding is None else sample.decode(encoding, "replace")
+    except (LookupError, ValueError) as error:
+        raise UserError(f"--encoding {encoding!r} is not known. Give one such as utf-8 or cp1252.") from error
+    if encoding is None or "\0" in start or sample.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UserError(f"not a CSV or xlsx table. {SAVE_AGAIN}")
+    encoding = codecs.lookup(encoding).name
+    delimiters = [delimiter for delimiter in ",;\t|" if delimiter in start] or [","]
+    return [Sheet(partial(_rows, path, encoding, delimiter), encoding=encoding) for delimiter in delimiters]
 
 
-def check_extent(rows: int, cells: int) -> None:
-    """Refuse a table that has grown past the limits."""
-    if rows > MAX_TABLE_ROWS or cells > MAX_TABLE_CELLS:
-        raise UserError(
-            f"past the limit of {MAX_TABLE_ROWS:,} rows or {MAX_TABLE_CELLS:,} cells. "
-            "Delete the columns that are not labels, or divide the table."
-        )
+def _sample(path: Path) -> bytes:
+    """The first lines and those that are not plain ASCII, which alone show an encoding. Refuses too many lines."""
+    sample, lines = bytearray(), 0
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20) + stream.readline(1 << 20):
+            lines += block.count(b"\n") or block.count(b"\r")
+            if lines > MAX_LINES:
+                raise UserError(f"past the limit of {MAX_LINES:,} lines. Divide the table.")
+            if not sample or (len(sample) < _SAMPLE_BYTES and not block.isascii()):
+                first = 0 if sample else 60
+                rows = enumerate(block.splitlines(keepends=True))
+                sample += b"".join(row for i, row in rows if i < first or not row.isascii() or b"\0" in row)
+    return bytes(sample[:_SAMPLE_BYTES])
 
 
-def _split(text: str, delimiter: str) -> Iterator[list[str]]:
-    exhausted, number = False, 0
+def _rows(path: Path, encoding: str, delimiter: str, faults: dict[str, set[int]]) -> Generator[Row, None, None]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    taken: list[str] = []  # the lines of the row being read
+    returned: deque[str] = deque()
+    number = width = 0
 
     def lines() -> Iterator[str]:
-        nonlocal exhausted
-        yield from (line[0] for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text))
-        exhausted = True
+        while line := returned.popleft() if returned else stream.readline():
+            taken.append(line)
+            yield line
+        taken.append("")  # only an open quote makes the reader look past the last line for one row
 
-    try:
-        for row in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
-            if exhausted:  # only an open quote makes the reader look past the last line for one row
-                raise csv.Error("a quote is never closed")
+    with path.open(encoding=encoding, errors="replace", newline="") as stream:
+        returned.append(stream.readline().removeprefix("\ufeff"))
+        while True:
+            try:
+                for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
+                    if len(taken) > 1 and (not taken[-1] or _swallows_rows(taken, delimiter, width)):
+                        break
+                    number += 1
+                    taken.clear()
+                    if any(cells):
+                        width = len(cells)
+                        yield number, cells
+                else:
+                    return
+                is_closed = bool(taken[-1])
+            except csv.Error as error:
+                if len(taken) == 1:
+                    cause = f"has a cell past the limit of {MAX_CELL_LENGTH:,} characters"
+                    raise UserError(f"row {number + 1} {cause}. Shorten it.") from error
+                is_closed = False
             number += 1
-            yield row
-    except csv.Error as error:
-        raise UserError(f"row {number + 1} cannot be read ({error}). Check the quotes in that row.") from error
+            if not is_closed and delimiter != "\t":  # text divided by tabs often has no quoting at all
+                raise UserError(f"row {number} cannot be read (a quote is never closed). Check the quotes in that row.")
+            faults.setdefault("A quote opens on {rows} and does not close, so it is read as text.", set()).add(number)
+            yield number, _with_stray_quote(taken[0], delimiter)
+            returned.extendleft(filter(None, reversed(taken[1:])))
+            taken.clear()
 
 
-def _sheets(data: bytes) -> Iterator[Iterator[list[str]]]:
-    import openpyxl
-
+def _swallows_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether the lines of one row are really several rows, joined by a quote that was meant as text."""
+    second = next((line for line in lines[1:] if line.strip()), "")
+    if min(lines[0].count(delimiter), second.count(delimiter)) < max(1, width // 2):
+        return False
     try:
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        _check_size(sum(part.file_size for part in parts if part.filename.endswith(".xml")))
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except UserError:
-        raise
-    except Exception as error:  # a damaged workbook fails in the zip, XML or schema layer, each in its own way
-        raise UserError(f"not a readable xlsx workbook. {_SAVE_AGAIN}") from error
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            yield _sheet_rows(sheet)
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    # An inch or ditto mark at the end of a cell closes the quote validly.
+    filled = [line for line in lines if line.strip()]
+    are_whole = all(len(_with_stray_quote(line, delimiter)) == width for line in filled)
+    is_no_chance = delimiter != "," or width > 4  # a few commas on each line may be those of prose
+    return are_whole and (
+        all(map(IMAGE_SUFFIX.search, filled)) or (is_no_chance and bool(re.search(r'\d"', lines[-1])))
+    )
 
 
-def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs record a wrong extent
-    try:
-        for row in sheet.iter_rows():
-            yield [_shown(cell) for cell in row]
-    except Exception as error:
-        raise UserError(f"the sheet {sheet.title!r} is damaged. {_SAVE_AGAIN}") from error
-
-
-def _shown(cell: Any) -> str:
-    """A cell as the spreadsheet shows it: 1890 and not 1890.0, and 007 or 1975.10 where its format says so."""
-    value = cell.value
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        if digits := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format or ""):
-            fixed = f"{value:0{len(digits[0])}.{len(digits[1] or '')}f}"
-            if float(fixed) == value:
-                return fixed
-        return str(value).removesuffix(".0")
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+def _with_stray_quote(line: str, delimiter: str) -> list[str]:
+    """The cells of one line, in which a quote that is not closed is text."""
+    *cells, last = next(csv.reader([line.rstrip("\r\n") + "\n"], delimiter=delimiter, skipinitialspace=True)) or [""]
+    return cells + (('"' + last[:-1]).split(delimiter) if last.endswith("\n") else [last])

@@ -1,25 +1,29 @@
-"""A table of works: finding its header, its columns and the image that each row names."""
+"""A table of works: the rows that have images, read in bounded memory."""
 
 import logging
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
-from scmfa.dataset.folders import Finder
-from scmfa.dataset.listing import Listing, Skipped
-from scmfa.dataset.rows import Row, check_extent, readings
-from scmfa.dataset.text import label_key, printable, read_split, tidy, unify_labels
+from scmfa.dataset.catalogue import Catalogue
+from scmfa.dataset.finder import Finder
+from scmfa.dataset.headers import Headers, bare_header, columns_are, position
+from scmfa.dataset.layout import Layout, file_columns, find_layout, sheets_of, top_rows
+from scmfa.dataset.listing import Listing, Skipped, TableReading, image_names
+from scmfa.dataset.matching import Matches, as_copies, match_cells, references_in
+from scmfa.dataset.references import IMAGE_SUFFIX, parse_reference
+from scmfa.dataset.rows import Row
+from scmfa.dataset.text import listed, on_rows, printable, read_split, tidy
+from scmfa.dataset.words import Words
 from scmfa.errors import UserError
 
-# In order of preference, without case, spaces or punctuation.
+__all__ = ["ACCESSION_HEADERS", "bare_header", "has_column", "read_table"]
+
 ACCESSION_HEADERS = ("accessionnumber", "accessionno", "accession", "inventorynumber", "objectnumber")
-_FILE_HEADERS = (
-    *("file", "filename", "filepath", "imagefile", "imagefilename", "imagepath", "path", "image", "imagename"),
-    *ACCESSION_HEADERS,
-)
-_ARTIST_HEADERS = ("artist", "painter", "artistname", "paintername", "creator", "maker", "author")
-_HEADER_WITHIN = 30
+MAX_CELLS = 10_000_000
+_ROLES = ("file", "artist", "qualifier", "title", "date", "medium", "accession", "split", "same_work")
+_CELLS_HELD = 2_000_000  # of rows that may have an image. Past this it is leaner to read the file again.
+_TOO_WIDE = "more cells than the header has", "put quotes round a value that holds the delimiter"
 
 log = logging.getLogger("scmfa")
 
@@ -27,145 +31,163 @@ log = logging.getLogger("scmfa")
 def read_table(
     path: Path,
     root: Path,
-    file_column: str | None,
-    artist_column: str | None,
+    given: Mapping[str, str | None],
+    encoding: str | None,
     unlabelled: Sequence[str],
+    words: Words,
     exclude: Iterable[Path],
 ) -> Listing:
-    """Read a table whose file column is relative to `root`. Every other named column is a label."""
+    """Read a table whose files are under `root`. `given` has the user's header, or None, for each part."""
+    headers, finder = Headers(words), Finder(root, exclude)
+    warnings: list[str] = []
     try:
-        header, body = _find_header(path, file_column)
-        file_index = _position(header, file_column, _FILE_HEADERS)
-        assert file_index is not None
-        columns = _label_columns(header, file_index, artist_column)
-        rows = [row for row in body if row[1] != header]  # joined exports repeat the header
-        check_extent(len(rows), len(rows) * len(header))
-        if not rows:
+        layout = find_layout(sheets_of(path, encoding), given["file"], headers, finder, warnings)
+        header = layout.header
+        if all(cells == header for _, cells in layout.top):
             raise UserError("there are no rows under the header. Add a row for each image.")
-        located, skipped = _locate(rows, header, file_index, Finder(root, exclude))
+        files = file_columns(layout, given["file"], headers, finder, warnings)
+        located, skipped, matches = _locate(layout, files, finder, words)
+        faults = [text.format(rows=on_rows(rows)) for text, rows in layout.sheet.faults.items()]
         if not located:
             raise UserError(
-                f"none of the files in column {header[file_index]!r} was found under {printable(str(root))} "
-                f"({skipped[0].file}: {skipped[0].reason}). Give their folder with --images, or another column with "
-                f"--file-column. {_columns_are(header)}"
+                f"none of the files in column {header[files[0]]!r} was found under {printable(str(root))}: "
+                f"{skipped[0].file}, {skipped[0].reason}. {''.join(f'{fault} ' for fault in faults)}Give their folder "
+                f"with --images, or another column with --file-column. {columns_are(header)}"
             )
+        others = {part: name for part, name in given.items() if part != "file"}
+        catalogue = Catalogue(header, located, files, others, unlabelled, headers, warnings)
     except UserError as error:
         raise UserError(f"{printable(path.name)}: {error}") from error
     except OSError as error:
         raise UserError(f"{printable(str(path))} cannot be read ({error.strerror}). Check the path.") from error
 
-    labels = {
-        name: _column(name, index, located, () if name == "split" else unlabelled) for name, index in columns.items()
-    }
+    labels = catalogue.labels()
     split = read_split(labels.pop("split")) if "split" in labels else None
-    same_work = labels.pop("same_work", None)
-    return Listing(root, list(located), labels, split, skipped, same_work)
+    same_work = catalogue.views(labels.pop("same_work", None))
+    paths, key = list(map(finder.path, located)), catalogue.key_column(same_work)
+    warnings += faults + _encoding_warnings(layout, located, catalogue.parts.get("artist"), encoding is None)
+    for warning in warnings:
+        log.warning("%s: %s", printable(path.name), warning)
+    unlisted, spare_copies = _unlisted(finder, located, matches, words)
+    reading = TableReading(
+        roles={part: header[catalogue.parts[part]] for part in _ROLES if part in catalogue.parts},
+        columns={name: header[catalogue.columns[name]] for name in labels},
+        key_column=header[key],
+        descriptive=catalogue.descriptive(),
+        encoding=layout.sheet.encoding,
+        matching=matches.way,
+        unlisted=unlisted,
+        spare_copies=spare_copies,
+        warnings=warnings,
+    )
+    return Listing(
+        root, paths, labels, split, skipped, same_work, catalogue.records(image_names(root, paths), key), reading
+    )
 
 
 def has_column(path: Path, name: str) -> bool:
+    """Whether one of a table's first rows has this header."""
     try:
-        _find_header(path, name)
+        return any(position(row, name) is not None for sheet in sheets_of(path, None) for _, row in top_rows(sheet)[0])
     except UserError:
         return False
-    return True
-
-
-def bare_header(header: str) -> str:
-    """A header without case, spaces or punctuation."""
-    return re.sub(r"[\s_.\-]", "", label_key(header))
-
-
-def _position(header: list[str], given: str | None, usual: Sequence[str]) -> int | None:
-    keys = [bare_header(cell) for cell in header]
-    return next((keys.index(key) for key in ([bare_header(given)] if given else usual) if key in keys), None)
-
-
-def _columns_are(header: list[str]) -> str:
-    names = [tidy(cell)[:40] for cell in header if cell]
-    return f"The columns are: {', '.join(names[:40])}{', ...' if len(names) > 40 else ''}."
-
-
-def _find_header(path: Path, file_column: str | None) -> tuple[list[str], Iterator[Row]]:
-    """The first row that names the file column, under whichever sheet or delimiter has one, and the rows after it."""
-    widest: list[str] = []
-    lone = failure = None
-    for rows in readings(path):
-        top: list[Row] = []
-        try:
-            top.extend(islice(rows, _HEADER_WITHIN))
-            error = None
-        except UserError as caught:  # with the wrong delimiter, sound quoting can look broken
-            error = caught
-        for i, (_, cells) in enumerate(top):
-            filled = sum(map(bool, cells))
-            if _position(cells, file_column, _FILE_HEADERS) is not None:
-                if filled > 1 and error:
-                    raise error
-                if filled > 1:
-                    return cells, chain(top[i + 1 :], rows)
-                if not error:  # a title such as "Image", unless the table has just this column
-                    lone = lone or (cells, chain(top[i + 1 :], rows))
-            if filled > sum(map(bool, widest)):
-                widest = cells
-        failure = failure or error
-    if lone:
-        return lone
-    if failure:
-        raise failure
-    if not widest:
-        raise UserError("the table is empty. Add a header with a file column, and a row for each image.")
-    cause = f"there is no column {file_column!r}" if file_column else "no header looks like a column of file names"
-    raise UserError(f"{cause}. Name the column with --file-column. {_columns_are(widest)}")
-
-
-def _label_columns(header: list[str], file_index: int, artist_column: str | None) -> dict[str, int]:
-    artist = _position(header, artist_column, _ARTIST_HEADERS)
-    if artist_column and artist is None:
-        raise UserError(f"there is no column {artist_column!r} for --artist-column. {_columns_are(header)}")
-    columns = {} if artist is None else {"artist": artist}
-    for index, cell in enumerate(header):
-        if cell and index not in (file_index, artist):
-            name = "same_work" if bare_header(cell) == "samework" else tidy(cell).lower()
-            if name in columns:
-                log.warning("Two columns count as %r, so column %d is %r.", name, index + 1, f"{name} {index + 1}")
-                name = f"{name} {index + 1}"
-            columns[name] = index
-    return columns
 
 
 def _locate(
-    rows: list[Row], header: list[str], file_index: int, finder: Finder
-) -> tuple[dict[Path, list[Row]], list[Skipped]]:
-    """The rows of each image, padded to the header's width, and the rows that give no image."""
-    located: dict[Path, list[Row]] = {}
+    layout: Layout, files: list[int], finder: Finder, words: Words
+) -> tuple[dict[str, list[Row]], list[Skipped], Matches]:
+    """The rows of each image, as wide as the header, and the files that are left out.
+
+    The first pass keeps each row's file cells, and the whole of only those rows that may have an image.
+    """
+    header, width = layout.header, len(layout.header)
+    entries: list[tuple[int, str]] = []
+    hopeful: dict[str, None] = {}
+    held: dict[int, list[str]] | None = {}
+    too_wide = set()
+    for number, cells in layout.body():
+        own = [cell for index in files if index < len(cells) and (cell := cells[index].strip())]
+        if not own or own[0] == header[files[0]]:
+            stripped = [cell.strip() for cell in cells]
+            if not any(stripped) or stripped == header:  # joined exports repeat the header
+                continue
+        if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+            too_wide.add(number)  # an unquoted "Monet, Claude" shifts every later label into the wrong column
+        for cell in own or [""]:
+            entries.append((number, cell))
+            if cell and (cell in hopeful or finder.may_find(cell)):
+                hopeful[cell] = None
+                if held is not None:
+                    held[number] = cells
+                    held = held if len(held) * width <= _CELLS_HELD else None
+
+    matches = match_cells(hopeful, finder, words)
+    rows_of: dict[str, dict[int, None]] = {}
     skipped = []
-    for number, cells in rows:
-        cells += [""] * (len(header) - len(cells))
-        reference = cells[file_index]
-        matches = finder.find(reference) if reference else []
-        if any(cells[len(header) :]):
-            # An unquoted "Monet, Claude" shifts every later label into the wrong column.
-            problem = "more cells than the header has; put quotes round a value that holds the delimiter"
-        elif len(matches) == 1:
-            located.setdefault(matches[0], []).append((number, cells))
-            continue
-        elif matches:
-            examples = ", ".join(printable("/".join(path.parts[-2:])) for path in matches[:3])
-            problem = f"{len(matches)} images match ({examples}); write the path of one"
-        else:
-            problem = "the file is missing" if reference else "the file cell is empty"
-        skipped.append(Skipped(printable(reference) or f"row {number}", f"row {number}: {problem}"))
-    return located, skipped
+    entries.reverse()
+    while entries:  # each entry is freed as its `Skipped` is made
+        number, cell = entries.pop()
+        for text in references_in(cell, finder) or [cell] if cell in hopeful else [cell]:
+            if number in too_wide or text in matches.problems:
+                cause, details = _TOO_WIDE if number in too_wide else matches.problems[text]
+                reason = f"{cause} (row {number}: {details})"
+            elif text in matches.images:
+                rows_of.setdefault(matches.images[text], {})[number] = None
+                continue
+            else:
+                reason = f"the file is missing (row {number})" if text else f"the file cell is empty (row {number})"
+            skipped.append(Skipped(printable(text) or f"row {number}", reason))
+
+    wanted = {number for numbers in rows_of.values() for number in numbers}
+    if sum(map(len, rows_of.values())) * width > MAX_CELLS:
+        raise UserError(
+            f"the rows with images are past the limit of {MAX_CELLS:,} cells. Delete the columns that are not needed."
+        )
+    kept = {
+        number: [cell.strip() for cell in cells[:width]] + [""] * (width - len(cells))
+        for number, cells in (layout.body() if held is None else held.items())
+        if number in wanted
+    }
+    return {image: [(number, kept[number]) for number in rows] for image, rows in rows_of.items()}, skipped, matches
 
 
-def _column(name: str, index: int, located: dict[Path, list[Row]], unlabelled: Sequence[str]) -> list[str | None]:
-    """One label for each image. Rows of one image may repeat or complete each other; if they disagree it has none."""
-    values = iter(unify_labels([cells[index] for rows in located.values() for _, cells in rows], unlabelled))
-    labels = []
-    for path, rows in located.items():
-        row_of = {value: number for number, _ in rows if (value := next(values))}
-        if len(row_of) > 1:
-            claims = " and ".join(f"{value!r} on row {number}" for value, number in islice(row_of.items(), 5))
-            log.warning("%s has %s %s, so it has no %s. Keep one row.", printable(path.name), name, claims, name)
-        labels.append(next(iter(row_of)) if len(row_of) == 1 else None)
-    return labels
+def _unlisted(finder: Finder, located: dict[str, list[Row]], matches: Matches, words: Words) -> tuple[list[str], ...]:
+    """The images that no row names, and the spare copies of those that are read.
+
+    A folder that holds none of the table's images is not searched.
+    """
+    if all(Path(image).is_absolute() for image in located):
+        return [], []
+    spare = matches.spare_copies - located.keys()
+    rest = set(finder.images).difference(matches.images.values(), spare)
+    if rest:  # some are named in a column of thumbnails, or are masters of the files that are named
+        cells = {cell for rows in located.values() for _, row in rows for cell in row if IMAGE_SUFFIX.search(cell)}
+        spare |= rest.intersection(found[0] for cell in cells if len(found := finder.find(cell)) == 1)
+        for image in rest:
+            namesakes = finder.named(parse_reference(image).stem)
+            if any(other in located and as_copies([other, image], words) for other in namesakes[:6]):
+                spare.add(image)
+    return sorted(map(printable, rest - spare)), sorted(map(printable, spare))
+
+
+def _encoding_warnings(layout: Layout, located: dict[str, list[Row]], artist: int | None, guessed: bool) -> list[str]:
+    """Name a code page that was guessed, with text to judge it by, and the rows that the encoding cannot read."""
+    encoding = layout.sheet.encoding
+    if encoding in (None, "ascii"):
+        return []
+    rows = [row for rows in located.values() for row in rows]
+    warnings = []
+    if guessed and not str(encoding).startswith("utf"):
+        names = [cells[artist] for _, cells in rows if artist is not None and not cells[artist].isascii()]
+        names = names or [cell for _, cells in rows + layout.top for cell in cells if not cell.isascii()]
+        sample = listed([repr(tidy(name)[:40]) for name in islice(dict.fromkeys(names), 3)])
+        gives = f", which gives {sample}" if names else ""
+        warnings.append(
+            f"It is not valid UTF-8, so its encoding was guessed as {encoding}{gives}. If that is wrong, give "
+            "--encoding. For UTF-8 with a stray byte, --encoding utf-8 reads it and names the row."
+        )
+    if damaged := [number for number, cells in rows if "\ufffd" in "".join(cells)]:
+        warnings.append(
+            f"A character on {on_rows(damaged)} cannot be read as {encoding}. Retype it, or give --encoding."
+        )
+    return warnings

@@ -22,6 +22,8 @@ UNLABELLED = (
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u200b\ufeff]")
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _VALIDATION = ("val", "valid", "validation", "dev")
 
@@ -33,7 +35,56 @@ def printable(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Composed accents, single spaces and nothing invisible."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     return printable(unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split())))
+
+
+def composed(name: str) -> str:
+    """One spelling of a name, with bytes that are not UTF-8 read as the Latin-1 of old archives."""
+    if name.isascii():
+        return name
+    return unicodedata.normalize("NFC", _RAW_BYTE.sub(lambda match: chr(ord(match[0]) - 0xDC00), name))
+
+
+def loose(name: str) -> str:
+    """A name without its case and accents."""
+    if name.isascii():
+        return name.lower()
+    return _ACCENT.sub("", unicodedata.normalize("NFD", composed(name).casefold()))
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    """The first few items with commas between, and how many more there are."""
+    texts = list(map(str, items))
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def on_rows(numbers: Iterable[int]) -> str:
+    """Row numbers for a message, such as "row 3" or "rows 3, 7"."""
+    rows = sorted(set(numbers))
+    return f"row{'s' * (len(rows) > 1)} {listed(rows)}"
+
+
+def tags(cell: str | None) -> list[str]:
+    """The values in a cell that holds several.
+
+    Parameters
+    ----------
+    cell : str or None
+        Values divided by `|`, `;` or Omeka's `^^`. A comma divides nothing.
+
+    Returns
+    -------
+    list of str
+        Each value once, in the cell's order.
+
+    Examples
+    --------
+    >>> tags("river | landscape")
+    ['river', 'landscape']
+    """
+    return list(dict.fromkeys(filter(None, map(tidy, re.split(r"[|;]|\^\^", cell or "")))))
 
 
 def label_key(text: str) -> str:
@@ -42,9 +93,16 @@ def label_key(text: str) -> str:
 
 
 def unify_labels(cells: Sequence[str], unlabelled: Iterable[str]) -> list[str | None]:
-    """Give each label its commonest spelling. Empty cells and those in `unlabelled` become None."""
-    spelling: dict[str, str | None] = dict.fromkeys(["", *map(label_key, unlabelled)])
-    label = {cell: spelling.setdefault(label_key(cell), tidy(cell)) for cell, _ in Counter(cells).most_common()}
+    """Give each label its commonest spelling. Empty cells and those in `unlabelled` become None.
+
+    Tags in another order are another spelling: `river|landscape` is `landscape|river`.
+    """
+
+    def key(cell: str) -> str:
+        return "|".join(sorted(tags(label_key(cell)))) if "|" in cell else label_key(cell)
+
+    spelling: dict[str, str | None] = dict.fromkeys(["", *map(key, unlabelled)])
+    label = {cell: spelling.setdefault(key(cell), tidy(cell)) for cell, _ in Counter(cells).most_common()}
     return [label[cell] for cell in cells]
 
 

@@ -98,11 +98,13 @@ def test_tables_at_and_past_the_limits(tmp_path):
     header, row = "file" + "".join(f",c{i}" for i in range(499)) + "\n", "a.jpg" + ",xy" * 499 + "\n"
     (tmp_path / "full.csv").write_text(header + row * 19_999)
     assert load("full.csv") == "1\n"
-    (tmp_path / "long.csv").write_text("file,artist\n" + "\n" * 1_100_000)
-    assert "1,048,576 rows" in load("long.csv")
+    (tmp_path / "full.csv").write_text(header + row * 20_001)
+    assert "10,000,000 cells" in load("full.csv")
+    (tmp_path / "long.csv").write_text("file,artist\n" + "\n" * 2_000_000)
+    assert "2,000,000 lines" in load("long.csv")
     with (tmp_path / "large.csv").open("wb") as stream:
-        stream.truncate(201_000_000)
-    assert "limit of 200 MB" in load("large.csv")
+        stream.truncate(1_001_000_000)
+    assert "limit of 1,000 MB" in load("large.csv")
     with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
         book.writestr("xl/sharedStrings.xml", bytes(201_000_000))
     assert "limit of 200 MB" in load("packed.xlsx")

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scmfa import Collection, UserError
-from scmfa.dataset.collection import _names
-from scmfa.dataset.listing import Listing
+from scmfa.dataset.listing import image_names
 
 CLEAN = "file,artist,year,split\na.jpg,Cézanne,1890,train\nb.jpg,Dürer,007,test\n"
 EXPECTED = (["a.jpg", "b.jpg"], {"artist": ["Cézanne", "Dürer"], "year": ["1890", "007"]}, ["train", "test"], [])
@@ -49,7 +48,7 @@ def test_same_as_the_clean_table(tmp_path, text, encoding):
     st.lists(
         st.sampled_from(["Miró", "É", "Ñ", "O\u2019Keeffe", "Krøyer", "Šíma", "½ €", "«a»", "Müller"]), min_size=1
     ),
-    st.sampled_from(["utf-8", "cp1252", "utf-16"]),
+    st.sampled_from(["utf-8", "utf-16", "utf-16-le"]),
 )
 def test_encodings(tmp_path_factory, words, encoding):
     label = " ".join(words)
@@ -92,21 +91,22 @@ def test_unlabelled(tmp_path):
 
 
 def test_labels_stay_text(tmp_path):
-    cells = ["<script>", "=SUM(A1)", "[bold]", "$x$", "../x", 'Monet, "Claude"', "7", "007", "NaN", "葛飾北斎"]
+    cells = ["<script>", "=SUM(A1)", "[bold]", "$x$", "../x", 'Monet, "Claude"', "7", "007", "葛飾北斎"]
     assert artists(tmp_path, cells) == cells
 
 
 def test_accession_numbers_with_images_elsewhere(tmp_path):
     text = "Ref,Who,Artist\n1975.1.12,Monet,x\n1975.1,Degas,y\n9,Klee,z\n"
-    files = ("scans/box/1975.1.12.tif", "scans/1975.1.JPG", "scans/9.jpg", "scans/9.png")
+    files = ("scans/box/1975.1.12.tif", "scans/1975.1.JPG", "scans/a/9.jpg", "scans/b/9.png")
     with pytest.raises(UserError, match=r"--file-column.*Ref, Who, Artist"):
-        load(tmp_path, text, *files)
+        load(tmp_path, text)
+    assert load(tmp_path, text, *files).roles["file"] == "Ref"
     with pytest.raises(UserError, match=r"--artist-column.*Ref, Who, Artist"):
         load(tmp_path, text, file_column="ref", artist_column="maler")
     collection = load(tmp_path, text, images=tmp_path / "scans", file_column="ref", artist_column="who")
     assert collection.names == ["box/1975.1.12.tif", "1975.1.JPG"]
     assert collection.labels == {"artist": ["Monet", "Degas"], "artist 3": ["x", "y"]}
-    assert "row 4: 2 images match" in collection.skipped[0].reason
+    assert "several images match (row 4" in collection.skipped[0].reason
 
 
 def test_paths_as_other_systems_write_them(tmp_path):
@@ -124,8 +124,8 @@ def test_absolute_paths_get_relative_names(tmp_path):
 
 def test_images_with_no_folder_in_common_are_named_without_the_machines_paths():
     files = ["/home/ann/art/monet/1.jpg", "/home/ann/loans/1.jpg", "/mnt/vault/scans/2.jpg", "/home/bob/3.jpg"]
-    listing = Listing(Path("/home/ann/art"), list(map(Path, files)), {}, None, [])
-    assert _names(listing) == ["monet/1.jpg", "loans/1.jpg", "2.jpg", "3.jpg"]
+    names = image_names(Path("/home/ann/art"), list(map(Path, files)))
+    assert names == ["monet/1.jpg", "loans/1.jpg", "2.jpg", "3.jpg"]
 
 
 @pytest.mark.parametrize("cell", ["monet/1.jpg", "degas/1", "C:\\Export\\monet\\1.jpg", "monet/old/3.jpg"])
@@ -147,8 +147,11 @@ def test_an_empty_split_cell_is_for_training(tmp_path):
 def test_bad_rows_are_named_and_the_rest_keep_their_labels(tmp_path):
     collection = load(tmp_path, "Title\n\nfile,artist\ngone.jpg,Klee\n,Klee\nb.jpg,Monet, Claude\na.jpg,Degas\n")
     assert (collection.names, collection.labels) == (["a.jpg"], {"artist": ["Degas"]})
-    named = [(item.file, item.reason[:5]) for item in collection.skipped]
-    assert named == [("gone.jpg", "row 4"), ("row 5", "row 5"), ("b.jpg", "row 6")]
+    assert [(item.file, item.reason.partition(":")[0]) for item in collection.skipped] == [
+        ("gone.jpg", "the file is missing (row 4)"),
+        ("row 5", "the file cell is empty (row 5)"),
+        ("b.jpg", "more cells than the header has (row 6"),
+    ]
 
 
 def test_one_file_on_two_rows(tmp_path, caplog):

@@ -29,7 +29,13 @@ def parse_attribution(cell: str, words: Words) -> list[Attribution]:
         return [Attribution(tidy(cell))]
     text = tidy(re.sub(r"\s*[\r\n]+\s*", ", ", cell.strip()))
     text = _BRACKETS.sub(lambda match: re.sub("[;|]", ",", match[0]), text)
-    return [_one_maker(part.strip(), words) for part in re.split(r"[;|]|\^\^", text) if part.strip()]
+    makers = [(part, _one_maker(part.strip(), words)) for part in re.split(r"[;|]|\^\^", text) if part.strip()]
+    # In "Claude Monet; French, 1840-1926" the second part is no maker.
+    return [
+        maker
+        for i, (part, maker) in enumerate(makers)
+        if not i or maker.name or maker.qualifier or not _YEAR.search(part)
+    ]
 
 
 def qualifier_in(cell: str, words: Words) -> bool:
@@ -40,12 +46,11 @@ def qualifier_in(cell: str, words: Words) -> bool:
 def _one_maker(text: str, words: Words) -> Attribution:
     qualifiers: list[str] = []
     years: list[str] = []
-    notes = [("(" + " ".join(words_of(entry))) for entry in words["qualifiers"] if entry[:1] == "("]
 
     def bracket(match: re.Match[str]) -> str:
         inside = (match[1] or match[2] or "").strip()
         terms = words_of(inside)
-        if inside == "?" or "(" + " ".join(terms) in notes:
+        if inside == "?" or any(entry[:1] == "(" and words_of(entry) == terms for entry in words["qualifiers"]):
             qualifiers.append(inside)
             return ""
         pieces = [piece.strip() for piece in inside.split(",")]
@@ -157,7 +162,8 @@ def _is_no_painter(terms: tuple[str, ...], words: Words) -> bool:
 def _is_note(piece: str, words: Words) -> bool:
     """Whether a piece after a name gives only a nationality, a trade or dates."""
     terms = words_of(piece)
-    if terms in words.phrases("trades") or (terms in words.phrases("certain") and len(terms[0]) + len(terms) > 5):
+    is_particle = terms in words.phrases("qualifier_links")  # as in "Kooning, Willem, de"
+    if terms in words.phrases("trades") or (terms in words.phrases("certain") and not is_particle):
         return True
     if words.length_at("life_words", terms) and len(terms) > 1:
         return True
@@ -167,12 +173,14 @@ def _is_note(piece: str, words: Words) -> bool:
 def _natural_order(pieces: list[str], words: Words) -> str:
     """From "Bruegel, Pieter, the Elder" or "Bruegel the Elder, Pieter" to "Pieter Bruegel the Elder"."""
     generations = words.phrases("generations")
-    last = [piece for piece in pieces[1:] if words_of(piece) in generations and not re.fullmatch(r"(\w\.\s?)+", piece)]
+    is_initials = len(pieces) == 2 and " " not in pieces[0] and pieces[1].isupper() and pieces[1].endswith(".")
+    last = [piece for piece in pieces[1:] if words_of(piece) in generations and not is_initials]
     names = [piece for piece in pieces if piece not in last]
     if len(names) == 2 and not words.length_at("notnames", words_of(names[0])):
         forenames = names[1].split()
         for count in (2, 1):
-            if len(forenames) > count and words_of(" ".join(forenames[-count:])) in generations - {("i",), ("d", "j")}:
+            end = " ".join(forenames[-count:])
+            if len(forenames) > count and words_of(end) in generations and not (end.isupper() and end.endswith(".")):
                 forenames, last = forenames[:-count], [*forenames[-count:], *last]
                 break
         given = " ".join(forenames)

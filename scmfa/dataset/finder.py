@@ -11,12 +11,14 @@ from scmfa.dataset.folders import list_images
 from scmfa.dataset.references import URL, Reference, fragments, parse_reference, slug, split_references, split_suffix
 from scmfa.dataset.text import composed, loose
 
+_NUMBER = re.compile("[0-9]+")
+
 
 class Finder:
     """Finds images in a time that does not grow with their number.
 
-    An image is a string: its POSIX path from the root, or an absolute path if it lies outside. The folder is listed
-    only when a reference is not simply a file's path.
+    An image is a string: its POSIX path from the root, or an absolute path if it lies outside. The folder is not
+    listed for references that are absolute paths of files.
     """
 
     def __init__(self, root: Path, exclude: Iterable[Path] = ()) -> None:
@@ -31,6 +33,10 @@ class Finder:
     @cached_property
     def images(self) -> list[str]:
         return list_images(self.root, self._exclude)[0]
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(self.images)
 
     @cached_property
     def _top(self) -> dict[str, bool]:
@@ -82,11 +88,15 @@ class Finder:
             folders, stem, suffix, _ = parse_reference(portable, as_url=True)
             portable = ("" if os.name == "nt" else "/") + "/".join((*folders[1:], stem + suffix))
         start = portable.partition("/")[0]
-        if start in self._top or start in ("", ".", "..") or reference in self._top or os.path.isabs(portable):  # noqa: PTH117
-            for spelling in dict.fromkeys((reference, portable)):
-                if os.path.isfile(path := os.path.join(self._prefix, spelling)):  # noqa: PTH113, PTH118
-                    image = os.path.normpath(path).removeprefix(self._prefix).replace(os.sep, "/")
-                    return self._on_disk.setdefault(reference, image)
+        if start in self._top or reference in self._top:
+            if reference in self._listed:
+                return reference
+        elif start not in ("", ".", "..") and not (os.name == "nt" and start.endswith(":") and len(start) == 2):
+            return None
+        for spelling in dict.fromkeys((reference, portable)):
+            if os.path.isfile(path := os.path.join(self._prefix, spelling)):  # noqa: PTH113, PTH118
+                image = os.path.normpath(path).removeprefix(self._prefix).replace(os.sep, "/")
+                return self._on_disk.setdefault(reference, image)
         return None
 
     def may_find(self, cell: str) -> bool:
@@ -94,12 +104,12 @@ class Finder:
         if self.on_disk(cell):
             return True
         parts = fragments(cell)
-        if "://" in cell:
-            parts += (number.encode() for number in re.findall(r"[0-9]+", cell.rstrip("/").rpartition("/")[2]))
         if not self._fragments.isdisjoint(parts):
             return True
-        several = split_references(cell) if "://" not in cell and cell.count(".") > 1 else []
-        return len(several) > 1 and any(map(self.on_disk, several))
+        if "://" in cell:
+            numbers = _NUMBER.findall(cell.rstrip("/").rpartition("/")[2])
+            return not self._fragments.isdisjoint(map(str.encode, numbers))
+        return len(parts) > 3 and any(map(self.on_disk, split_references(cell)))
 
     def find(self, text: str, any_suffix: bool = False) -> list[str]:
         """The images whose path ends with this one, or with which this one ends: one, if the reference is sound.

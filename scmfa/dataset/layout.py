@@ -97,20 +97,29 @@ def _with_header(sheet: Sheet, top: list[Row], file_column: str | None, headers:
     for i, (_, cells) in enumerate(top[:_HEADER_WITHIN]):
         filled = _filled(cells)
         known = sum(map(headers.is_known, cells))
-        known += 100 * (file_column is not None and position(cells, file_column) is not None)
+        is_given = file_column is not None and position(cells, file_column) is not None
         is_full = 2 * filled > widest
-        if known < 100 and any(map(IMAGE_SUFFIX.search, cells)) and (is_full or i == len(top) - 1):
+        if not is_given and _is_a_work(cells, known, is_full or i == len(top) - 1, finder, headers):
             break
-        if known < 2 and is_full and match_cells(filter(finder.may_find, cells), finder, headers.words).images:
-            break
+        has_files = known > 1 and any(headers.playing(cells, part) for part in ("file", "accession"))
         # A lone cell is a title, such as "Image", unless the table has just that column.
-        candidates.append((known if filled > 1 else min(known, 0.5), is_full, -i))
-        if known > 1 and is_full and (file_column is None or known > 100):
+        score = known + 2 * has_files + 100 * is_given
+        candidates.append((score if filled > 1 else min(score, 0.5), is_full, -i))
+        if is_full and filled > 1 and (is_given if file_column else has_files):
             break
     if candidates and any((best := max(candidates))[:2]):
         number, header = top[-best[2]]
         return Layout(sheet, header, number, top[1 - best[2] :])
     return Layout(sheet, [f"column {i + 1}" for i in range(max(len(cells) for _, cells in top))], 0, top)
+
+
+def _is_a_work(cells: list[str], known: int, is_full: bool, finder: Finder, headers: Headers) -> bool:
+    """Whether a row with `known` header words names an image."""
+    if not is_full:
+        return False
+    if any((suffix := IMAGE_SUFFIX.search(cell)) and cell[: suffix.start()][-1:].isalnum() for cell in cells):
+        return True
+    return known < 2 and bool(match_cells(filter(finder.may_find, cells), finder, headers.words).images)
 
 
 def file_columns(layout: Layout, given: str | None, headers: Headers, finder: Finder, warnings: list[str]) -> list[int]:
@@ -154,11 +163,15 @@ def _survey(layout: Layout, headers: Headers, finder: Finder, warnings: list[str
     with_suffix = {i for _, cells in layout.top for i, cell in enumerate(cells) if IMAGE_SUFFIX.search(cell)}
     likely = [index for index in range(len(header)) if index in identifiers or index in with_suffix]
     hits: dict[int, list[str]] = defaultdict(list)
+    misses: set[str] = set()  # most cells of a catalogue repeat
     rows = 0
     for rows, (_, cells) in enumerate(layout.body(), start=1):
         for index in range(len(header)) if rows <= _EVERY_CELL_WITHIN or rows % _STRIDE == 0 else likely:
-            if index < len(cells) and (cell := cells[index].strip()) and finder.may_find(cell):
-                hits[index].append(cell)
+            if index < len(cells) and (cell := cells[index]) and cell not in misses:
+                if cell.strip() and finder.may_find(cell.strip()):
+                    hits[index].append(cell.strip())
+                elif rows <= _EVERY_CELL_WITHIN:
+                    misses.add(cell)
         if rows % 200 == 0:
             telling = ({c for c in found if i in likely or not c.isdigit()} for i, found in hits.items())
             if any(len(found) >= min(_ENOUGH_MATCHES, len(finder.images)) for found in telling):

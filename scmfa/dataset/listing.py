@@ -95,8 +95,11 @@ def image_names(folder: Path, paths: list[Path]) -> list[str]:
 
 
 def _unique(paths: Iterable[str]) -> list[str]:
+    plain = list(map(printable, paths))
+    if len(set(plain)) == len(plain):
+        return plain
     names, uses = [], Counter[str]()
-    for name in map(printable, paths):
+    for name in plain:
         uses[name] += 1  # a cut path, or an escaped byte, can read the same as another file's name
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names

@@ -92,12 +92,11 @@ def _settle(way: str, strict: dict[str, list[str]], looser: dict[str, list[str]]
             examples = ", ".join(printable("/".join(image.split("/")[-2:])) for image in found[:3])
             matches.problems[text] = "several images match", f"{examples}; write the path of one"
     for image, texts in claims.items():
-        rightful = _rightful(image, texts, looser) if len(texts) > 1 else texts
-        for text in texts if len(rightful) < len(texts) else ():
-            matches.problems[text] = "different files in the table match one image", printable(image)
-        for text in rightful:
+        for text in _rightful(image, texts, looser) if len(texts) > 1 else texts:
             matches.images[text] = image
-            matches.problems.pop(text, None)
+        for text in texts:
+            if text not in matches.images:
+                matches.problems[text] = "different files in the table match one image", printable(image)
     return matches
 
 

@@ -72,7 +72,9 @@ def read_painters(cells: Sequence[str], unlabelled: Iterable[str], words: Words)
 
 
 def _joins_known_names(name: str, known: set[str], words: Words) -> bool:
-    """Whether "A and B" joins another name to that of a painter who is also listed alone."""
+    """Whether a name is "A or B", or as "A and B" joins another name to that of a painter who is also listed alone."""
+    if any((word,) in words.phrases("alternatives") for word in name.split()[1:-1]):
+        return True
     joints = "|".join(map(re.escape, words["conjunctions"]))
     parts = re.split(rf" (?:{joints}|&|/) ", name)
     # One known surname is too little: it may be part of "Francisco Bayeu y Subias".

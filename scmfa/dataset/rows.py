@@ -18,7 +18,7 @@ MAX_CELL_LENGTH = 10_000_000
 SAVE_AGAIN = "Give a folder of images, or a table saved as CSV UTF-8 or xlsx."
 # What Excel and collection systems save in.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
     *(f"cp{page}" for page in (*range(1250, 1259), 437, 850, 852, 866, 874, 932, 949)),
     *("gb18030", "big5hkscs"),
 )
@@ -56,15 +56,19 @@ def text_sheets(path: Path, encoding: str | None) -> list[Sheet]:
     """The text divided at each usual delimiter that it holds."""
     check_size(path.stat().st_size, MAX_TEXT_BYTES)
     sample = _sample(path)
-    if encoding is None:
+    if sample and encoding is None:
         import chardet
 
         encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        if encoding is None:
+            raise UserError(f"not a CSV or xlsx table. {SAVE_AGAIN}")
+    encoding = encoding or "utf-8"
     try:
-        start = "\0" if encoding is None else sample.decode(encoding, "replace")
+        with path.open(encoding=encoding, errors="replace") as stream:
+            start = stream.read(_SAMPLE_BYTES)
     except (LookupError, ValueError) as error:
-        raise UserError(f"--encoding {encoding!r} is not known. Give one such as utf-8 or cp1252.") from error
-    if encoding is None or "\0" in start or sample.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UserError(f"it cannot be read as {encoding!r}. Give an --encoding such as utf-8 or cp1252.") from error
+    if 20 * start.count("\0") > len(start):
         raise UserError(f"not a CSV or xlsx table. {SAVE_AGAIN}")
     encoding = codecs.lookup(encoding).name
     delimiters = [delimiter for delimiter in ",;\t|" if delimiter in start] or [","]
@@ -72,17 +76,19 @@ def text_sheets(path: Path, encoding: str | None) -> list[Sheet]:
 
 
 def _sample(path: Path) -> bytes:
-    """The first lines and those that are not plain ASCII, which alone show an encoding. Refuses too many lines."""
+    """The lines that are not plain ASCII, which alone show an encoding. Refuses too many lines on the way."""
+
+    def is_telling(data: bytes) -> bool:
+        return not data.isascii() or 4 * data.count(0) > len(data)  # UTF-16 is full of zeros
+
     sample, lines = bytearray(), 0
     with path.open("rb") as stream:
         while block := stream.read(1 << 20) + stream.readline(1 << 20):
             lines += block.count(b"\n") or block.count(b"\r")
             if lines > MAX_LINES:
                 raise UserError(f"past the limit of {MAX_LINES:,} lines. Divide the table.")
-            if not sample or (len(sample) < _SAMPLE_BYTES and not block.isascii()):
-                first = 0 if sample else 60
-                rows = enumerate(block.splitlines(keepends=True))
-                sample += b"".join(row for i, row in rows if i < first or not row.isascii() or b"\0" in row)
+            if len(sample) < _SAMPLE_BYTES and is_telling(block):
+                sample += b"".join(line for line in block.splitlines(keepends=True) if is_telling(line))
     return bytes(sample[:_SAMPLE_BYTES])
 
 
@@ -94,6 +100,7 @@ def _rows(path: Path, encoding: str, delimiter: str, faults: dict[str, set[int]]
 
     def lines() -> Iterator[str]:
         while line := returned.popleft() if returned else stream.readline():
+            line = line.replace("\0", "") or "\n"  # the padding of fixed-width exports
             taken.append(line)
             yield line
         taken.append("")  # only an open quote makes the reader look past the last line for one row

@@ -80,9 +80,8 @@ def read_table(
         spare_copies=spare_copies,
         warnings=warnings,
     )
-    return Listing(
-        root, paths, labels, split, skipped, same_work, catalogue.records(image_names(root, paths), key), reading
-    )
+    records = catalogue.records(image_names(root, paths), key)
+    return Listing(root, paths, labels, split, skipped, same_work, records, reading)
 
 
 def has_column(path: Path, name: str) -> bool:
@@ -173,7 +172,7 @@ def _unlisted(finder: Finder, located: dict[str, list[Row]], matches: Matches, w
 def _encoding_warnings(layout: Layout, located: dict[str, list[Row]], artist: int | None, guessed: bool) -> list[str]:
     """Name a code page that was guessed, with text to judge it by, and the rows that the encoding cannot read."""
     encoding = layout.sheet.encoding
-    if encoding in (None, "ascii"):
+    if encoding is None:
         return []
     rows = [row for rows in located.values() for row in rows]
     warnings = []

@@ -30,6 +30,8 @@ _VALIDATION = ("val", "valid", "validation", "dev")
 
 def printable(text: str) -> str:
     r"""Write control characters, and the bytes of a file name that are not UTF-8, as `\xNN`."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
 
 

@@ -34,6 +34,7 @@ class Words:
     def __init__(self, added: Mapping[str, Sequence[str]] | None = None) -> None:
         self.added: dict[str, list[str]] = {}
         self._phrases: dict[str, frozenset[tuple[str, ...]]] = {}
+        self._first_words: dict[str, set[str]] = {}
         for name, entries in (added or {}).items():
             if name not in _shipped():
                 raise UserError(f"There is no list of words called {name!r}. The lists are: {', '.join(_shipped())}.")
@@ -47,12 +48,15 @@ class Words:
     def phrases(self, name: str) -> frozenset[tuple[str, ...]]:
         """Each entry of a list as its words. Entries in brackets are left out."""
         if name not in self._phrases:
-            self._phrases[name] = frozenset(words_of(entry) for entry in self[name] if entry[:1] != "(") - {()}
+            phrases = frozenset(words_of(entry) for entry in self[name] if entry[:1] != "(") - {()}
+            self._first_words[name], self._phrases[name] = {phrase[0] for phrase in phrases}, phrases
         return self._phrases[name]
 
     def length_at(self, name: str, words: tuple[str, ...], start: int = 0) -> int:
         """How many words from `start` on make the longest entry of a list, of up to six words, or 0."""
         phrases = self.phrases(name)
+        if start >= len(words) or words[start] not in self._first_words[name]:
+            return 0
         for length in range(min(6, len(words) - start), 0, -1):
             if words[start : start + length] in phrases:
                 return length

@@ -31,6 +31,10 @@ SPELLINGS = {
         "Pieter Bruegel, the Elder",
     ],
     "J. M. W. Turner": ["Turner, J.M.W.", "Turner, J M W"],
+    "Lucas Cranach d. Ä.": ["Cranach, Lucas, d. Ä.", "Cranach, Lucas d. Ä."],
+    "Frans Hals (I)": ["Hals, Frans (I)"],
+    "Edgar Degas": ["Edgar Degas; French, 1834-1917"],
+    "D. J. Smith": ["Smith, D. J."],
     "Roman Opalka": ["Opalka, Roman"],
     "Jared French": ["French, Jared"],
 }
@@ -85,6 +89,7 @@ def test_names_that_only_look_like_something_else():
 def test_several_painters_are_no_label():
     cells = "Jan Brueghel|Peter Paul Rubens", "Peter Paul Rubens and Frans Snyders", "Peter Paul Rubens"
     assert [credit.doubt for credit in read(*cells)] == ["several painters", "several painters", None]
+    assert read("Rembrandt or Bol")[0].doubt == "several painters"
 
 
 def test_namesakes_of_different_generations_stay_apart():

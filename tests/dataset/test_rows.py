@@ -52,6 +52,10 @@ def test_the_first_accent_may_come_late_and_a_cell_may_be_long(tmp_path, encodin
     assert load(tmp_path, text.encode(encoding)).labels["artist"] == ["Klee", "Albrecht Dürer"]
 
 
+def test_a_zero_byte_in_a_cell(tmp_path):
+    assert load(tmp_path, table(["Klee", "Marc\0"]).encode()).labels["artist"] == ["Klee", "Marc"]
+
+
 def test_words_bullet_is_utf_8(tmp_path):
     assert load(tmp_path, table(["\uf0b7 Dürer"] * 4).encode()).labels["artist"] == ["\uf0b7 Dürer"] * 4
 

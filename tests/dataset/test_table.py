@@ -34,6 +34,8 @@ def contents(collection):
         *(CLEAN.replace(",", delimiter) for delimiter in (";", "\t", " , ")),
         *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", "\n\n,,,\n", ",,\n")),
         "Works on loan, 2024\n\n" + CLEAN,
+        "Date,2024,Author,Ann\n" + CLEAN,
+        CLEAN.replace("file,", "File (.jpg),"),
         "Image;;;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("file,artist", "File, Artist "),
         CLEAN.replace("file,artist", "Filename,Painter").replace("train", "Train "),

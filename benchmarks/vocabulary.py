@@ -14,7 +14,7 @@ from scmfa.embedding.dataset import scan
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the original Painting-91")
 collection = Collection.load(parser.parse_args().data)
-if not is_official(collection.paths, collection.split):
+if not is_official(collection):
     parser.error("this is not Painting-91 with its official split")
 
 config = Config.preset().model_copy(update={"vocabulary": "collection"})

@@ -14,7 +14,7 @@ def choose_split(collection: Collection, split: str | None) -> str:
         raise UserError(f"There is no split {split!r}. Choose one of: {', '.join(SPLITS)}.")
     if split == "given" and not has_test:
         raise UserError("The collection marks no work as test. Add a split column, or use --split cv.")
-    if split == "painting91" and not is_official(collection.paths, collection.split):
+    if split == "painting91" and not is_official(collection):
         raise UserError(f"{collection.path} is not Painting-91 with its official split. Use --split given or cv.")
     return split or ("given" if has_test else "cv")
 

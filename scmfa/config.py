@@ -116,6 +116,7 @@ class Config(_Table):
     engine: Literal["native", "reference"] = "native"
     vocabulary: Literal["shipped", "collection"] = "shipped"
     unlabelled: tuple[str, ...] = UNLABELLED
+    words: dict[str, list[str]] = {}
     blocks: tuple[BlockConfig, ...] = Field(min_length=1)
     learning: Settings = Settings()
     keypoints: KeypointsConfig = KeypointsConfig()
@@ -129,7 +130,7 @@ class Config(_Table):
     @property
     def reading(self) -> dict[str, Any]:
         """The keywords of `Collection.load` that this config sets. The others stay as the collection has them."""
-        return {name: getattr(self, name) for name in ("unlabelled",) if name in self.model_fields_set}
+        return {name: getattr(self, name) for name in ("unlabelled", "words") if name in self.model_fields_set}
 
     def portable(self) -> dict[str, Any]:
         """The config as a table that names no folder on this machine."""

@@ -12,8 +12,7 @@ import scmfa
 from scmfa.features.registry import DESCRIPTORS
 
 reference = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "docs" / "make_api.py")))
-DOCUMENTED = {name: subject for name, subject in reference.documented() if not name.startswith("Collection")}
-EXPORTS = [name for name in scmfa.__all__ if name in DOCUMENTED]
+DOCUMENTED = dict(reference.documented())
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +21,10 @@ def folder(paintings, tmp_path_factory):
     return shutil.copytree(paintings.parent, tmp_path_factory.mktemp("examples") / "paintings").parent
 
 
-@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("name", scmfa.__all__)
 def test_the_examples_run(name, folder, monkeypatch):
+    if name == "search_text":
+        pytest.importorskip("transformers", reason="it downloads a network, as only the full checks do")
     monkeypatch.chdir(folder)
     monkeypatch.delenv("SCMFA_DATA", raising=False)
     monkeypatch.delenv("SCMFA_WORKSPACE", raising=False)

@@ -13,6 +13,7 @@ from scmfa.attribution.tasks import trained_models
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.embedding.dataset import Dataset, scan
+from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
 
 # A label is doubted when it is not plausible, and another is at least this probable and this many times more so.
@@ -29,7 +30,9 @@ class Audit:
     skipped: list[dict[str, str]]
 
 
-def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None = None) -> Audit:
+def audit(
+    workspace: Workspace, collection: Collection, tasks: list[str] | None = None, *, works: list[str] | None = None
+) -> Audit:
     """Find the files that show the same picture, and the labels that the workspace's models doubt.
 
     Parameters
@@ -38,6 +41,8 @@ def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None 
         As for `train`.
     tasks : list of str, optional
         Trained tasks. By default all of them.
+    works : list of str, optional
+        Accession numbers. Only these works are listed.
 
     Returns
     -------
@@ -51,6 +56,12 @@ def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None 
     >>> "images/copy.jpg" in copies
     True
     """
+    for number in works or []:
+        if not collection.find(number):
+            raise UserError(f"No work has the accession number {number!r}. scmfa check shows which column has them.")
+    wanted = (
+        {collection.names[i] for number in works for i in collection.find(number)} if works else set(collection.names)
+    )
     with workspace.writing():
         collection = workspace.named(collection)
         models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
@@ -61,7 +72,9 @@ def audit(workspace: Workspace, collection: Collection, tasks: list[str] | None 
             rows = dataset.labelled(model.task, np.arange(len(dataset)))
             doubts += doubtful(dataset, model, rows, predict_rows(model, dataset, rows).probabilities)
         workspace.note(collection)
-        return Audit(duplicates(dataset), doubts, [model.task for model in models], dataset.skipped())
+    copies = [names for names in duplicates(dataset) if wanted.intersection(names)]
+    doubts = [doubt for doubt in doubts if doubt["file"] in wanted]
+    return Audit(copies, doubts, [model.task for model in models], dataset.skipped())
 
 
 def duplicates(dataset: Dataset) -> list[list[str]]:
@@ -86,6 +99,8 @@ def doubtful(dataset: Dataset, model: Model, rows: np.ndarray, probabilities: np
             found.append(
                 {
                     "file": dataset.collection.names[row],
+                    "key": dataset.collection.records[row].key,
+                    "caption": dataset.collection.records[row].caption(),
                     "task": model.task,
                     "label": label,
                     "label_probability": float(chances[own]),

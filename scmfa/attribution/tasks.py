@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scmfa.attribution.model import Model
-from scmfa.dataset.collection import Collection
+from scmfa.dataset.collection import Collection, is_free_text
 from scmfa.errors import UserError
 from scmfa.storage.reading import FOLDER_COLUMN
 from scmfa.storage.workspace import Workspace
@@ -50,12 +50,21 @@ def choose_tasks(
     columns = list(collection.labels)
     if not columns:
         raise UserError(f"{collection.path} has no labels. Put the images in a folder per label, or give a table.")
-    for name in names:
-        if name not in columns:
-            raise UserError(f"The collection has no column {name!r}. Give --task one of: {', '.join(columns)}.")
+    names = list(dict.fromkeys(_label_column(collection, name) for name in names))
+    learnable = collection.tasks or columns
     stored = workspace.model_paths()
     trained = [column for column in columns if workspace.model_path(column) in stored]
-    chosen = names or trained or [column for column in columns if column in USUAL_TASKS or len(columns) == 1]
+    chosen = (
+        names or trained or [column for column in columns if column in USUAL_TASKS] or learnable[: len(learnable) == 1]
+    )
     if not chosen:
-        raise UserError(f"Say which column holds the labels. Give --task one of: {', '.join(columns)}.")
+        raise UserError(f"Say which column holds the labels. Give --task one of: {', '.join(learnable)}.")
     return collection, chosen
+
+
+def _label_column(collection: Collection, name: str) -> str:
+    column = collection.column(name)
+    if column == collection.key_of("title") or is_free_text(collection.labels[column]):
+        choices = f"Give --task one of: {', '.join(collection.tasks)}" if collection.tasks else "Add a column of labels"
+        raise UserError(f"The column {column!r} holds free text, which is no label. {choices}.")
+    return column

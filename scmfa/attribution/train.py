@@ -83,6 +83,9 @@ def train(
     True
     """
     with workspace.writing():
+        if config and config.words and collection.options.get("words") != config.words:
+            whole = Collection.load(collection.path, exclude=[workspace.path], **collection.options | config.reading)
+            collection = whole.subset(np.flatnonzero(np.isin(whole.names, collection.names)))
         collection, tasks = choose_tasks(workspace, collection, tasks, rename=replace)
         if config and "unlabelled" in config.reading:
             collection = collection.without_labels(config.unlabelled)

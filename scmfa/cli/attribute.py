@@ -12,7 +12,6 @@ from scmfa.errors import UserError
 
 if TYPE_CHECKING:
     from scmfa.attribution.audit import Audit
-    from scmfa.dataset.collection import Collection
     from scmfa.storage.workspace import Workspace
 
 _PLAUSIBLE_LISTED = 8
@@ -20,44 +19,81 @@ _PLAUSIBLE_LISTED = 8
 
 def predict(
     workspace: "Workspace",
-    images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Image files, or folders of them.")],
+    images: Annotated[
+        list[str] | None, Argument(metavar="[IMAGE]...", help="Image files, folders of them, or accession numbers.")
+    ] = None,
+    unlabelled: Annotated[
+        bool, Option("--unlabelled", help="Answer for every anonymous or qualified work of the collection.")
+    ] = False,
     task: o.Tasks = None,
     top: Annotated[int, Option(min=1, help="How many candidates to list.")] = 5,
     explain: Annotated[
         Path | None, Option(metavar="DIR", help="Write a heat map and the nearest known works for each image here.")
     ] = None,
+    output: o.Output = None,
     json: o.Json = False,
 ) -> None:
     """Say who painted each image, or in which style, and how sure that is."""
     from scmfa.attribution.predict import predict
     from scmfa.attribution.staleness import warn_of_edited_labels
     from scmfa.attribution.tasks import trained_models
+    from scmfa.cli import tables
+    from scmfa.cli.works import Works
 
-    models = trained_models(workspace, task)
+    if bool(images) == unlabelled:
+        raise UserError("Give images or accession numbers, or else --unlabelled.")
+    tables.check_output(output)
+    models, works = trained_models(workspace, task), Works(workspace, workspace.collection() if unlabelled else None)
     if not models:
         raise UserError(f"{workspace.path} has no model. Run: scmfa train DATA --task artist")
-    warn_of_edited_labels(workspace, models)
-    results = predict(models, images, workspace.runner, top=top)
+    if unlabelled and works.collection:
+        from scmfa.attribution.suggest import predict_unlabelled
+
+        results = predict_unlabelled(workspace, works.collection, task, top=top)
+    else:
+        warn_of_edited_labels(workspace, models)
+        results = predict(models, paths := works.paths(images), workspace.runner, top=top)
+        if output or paths != list(map(Path, images or [])):
+            results = [result | works.summary(result["file"]) for result in results]
     if explain:
         from scmfa.attribution.explanations import write_explanations
 
         results = write_explanations(workspace, models, results, explain)
+    if output:
+        tables.write_rows(output, works.collection and works.collection.key_column, tables.prediction_rows(results))
     if json:
         print_json(results)
+    elif not results:
+        say("Every work has a label.")
     else:
         print_predictions(results)
 
 
 def audit(
     workspace: "Workspace",
-    collection: "Collection",
+    reading: dict[str, Any],
+    work: Annotated[
+        list[str] | None, Option(metavar="NUMBER", help="Only this work, by its accession number; may repeat.")
+    ] = None,
     task: o.Tasks = None,
+    output: o.Output = None,
     json: o.Json = False,
 ) -> None:
-    """List duplicates, and works whose label the model doubts."""
+    """List duplicates, and works whose label the model doubts. DATA may be one work's accession number."""
     from scmfa.attribution.audit import audit
+    from scmfa.cli import tables
+    from scmfa.cli.works import Works
 
-    found = audit(workspace, collection, task)
+    tables.check_output(output)
+    data = reading["data"]
+    if data and not data.exists() and (own := Works(workspace).collection) and own.find(str(data)):
+        work, reading = [*(work or []), str(data)], reading | {"data": None}
+    collection = workspace.collection(**reading)
+    found = audit(workspace, collection, task, works=work)
+    if output:
+        tables.write_rows(
+            output, collection.key_column, tables.audit_rows(collection, found.duplicates, found.doubtful)
+        )
     if json:
         print_json(asdict(found))
     else:
@@ -70,10 +106,11 @@ def print_predictions(results: list[dict[str, Any]]) -> None:
 
     for result in results:
         task, plausible = result["task"], result["plausible"]
+        name = result.get("caption", result["file"])
         if text := warning(task, result["verdict"], result["novelty"]):
-            say(f"{result['file']}: the closest known {task} is {result['label']}", f"  {text}")
+            say(f"{name}: the closest known {task} is {result['label']}", f"  {text}")
         else:
-            say(f"{result['file']}: {task} is {result['label']} ({result['probability']:.0%})")
+            say(f"{name}: {task} is {result['label']} ({result['probability']:.0%})")
         if result["held_out"]:
             say("  The model learned from this picture, so this is its answer with the picture held out.")
         print_table(((f"{each['probability']:6.1%}", each["label"]) for each in result["candidates"]), indent=4)
@@ -94,7 +131,7 @@ def print_audit(found: "Audit") -> None:
     say(f"Doubted labels, each judged with the work held out of training: {len(found.doubtful):,}")
     print_table(
         (
-            d["file"],
+            d["caption"],
             f"{d['task']}: {d['label']} ({d['label_probability']:.1%})",
             f"{d['suggested']}? ({d['probability']:.0%})",
         )

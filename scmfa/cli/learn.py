@@ -1,4 +1,4 @@
-"""The `train` and `evaluate` commands."""
+"""The `check`, `train`, `evaluate` and `embed` commands."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,7 +7,7 @@ from typer import Option
 
 from scmfa.cli import options as o
 from scmfa.cli import search
-from scmfa.cli.terminal import print_json, print_skipped, print_table, say
+from scmfa.cli.terminal import print_json, print_skipped, print_table, say, warn
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
@@ -20,6 +20,17 @@ if TYPE_CHECKING:
 _CLASSES_LISTED = 15
 
 
+def check(workspace: "Workspace", collection: "Collection", config: "Config | None", json: o.Json = False) -> None:
+    """Show how a collection is read, before any long job. No image is opened."""
+    from scmfa.dataset.check import check
+
+    account = check(collection if workspace.folder_task(collection) else collection.named("artist"))
+    if json:
+        print_json(account.summary())
+    else:
+        say(*account.lines())
+
+
 def train(
     workspace: "Workspace",
     collection: "Collection",
@@ -29,8 +40,13 @@ def train(
     json: o.Json = False,
 ) -> None:
     """Learn to tell a collection's labels apart."""
+    from scmfa.attribution.tasks import column_names
     from scmfa.attribution.train import train
+    from scmfa.dataset.check import check
 
+    is_painters = collection.kind == "folders" and column_names(task) == ["artist"]
+    for line in check(collection.named("artist") if is_painters else collection).short_lines():
+        (warn if json else say)(line)
     training = train(workspace, collection, task, config, replace=replace)
     if json:
         print_json(training.summary())

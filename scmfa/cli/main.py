@@ -29,6 +29,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    learn.check,
     learn.train,
     learn.evaluate,
     learn.embed,
@@ -36,6 +37,7 @@ for command in (
     attribute.audit,
     search.index,
     search.recommend,
+    search.search,
     explore.influence,
     explore.report,
     upkeep.cache,

@@ -21,6 +21,7 @@ Data = Annotated[
 ]
 Tasks = Annotated[list[str] | None, Option("--task", help="A label column; may repeat. Default: every trained task.")]
 Json = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
+Output = Annotated[Path | None, Option(metavar="FILE", help="Write the answers to this .csv or .xlsx file too.")]
 Jobs = Annotated[int | None, Option("--jobs", min=1, help="Threads to use. Default: every core.")]
 
 
@@ -40,7 +41,7 @@ def open_workspace(
 
 
 def open_config(
-    preset: Annotated[str | None, Option(help="default, paper or best.")] = None,
+    preset: Annotated[str | None, Option(help="default, deep, best or paper.")] = None,
     file: Annotated[Path | None, Option("--config", help="A TOML file to use in place of a preset.")] = None,
 ) -> Any:
     """The config that the user asked for, if any."""
@@ -56,6 +57,9 @@ def reading_options(
     images: Annotated[Path | None, Option(help="The folder that a table's paths start from.")] = None,
     file_column: Annotated[str | None, Option(help="The table's column of file names.")] = None,
     artist_column: Annotated[str | None, Option(help="The table's column of painters.")] = None,
+    title_column: Annotated[str | None, Option(help="The table's column of titles.")] = None,
+    date_column: Annotated[str | None, Option(help="The table's column of dates.")] = None,
+    encoding: Annotated[str | None, Option(help="A text table's encoding, such as cp1252. Default: guessed.")] = None,
 ) -> dict[str, Any]:
     """The keywords of `Workspace.collection`."""
     return locals()
@@ -63,13 +67,17 @@ def reading_options(
 
 _OPENERS: dict[str, Callable[..., Any]] = {
     "collection": reading_options,
+    "reading": reading_options,
     "config": open_config,
     "workspace": open_workspace,
 }
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command for typer. For a `workspace`, `config` or `collection`, it takes the options that open one."""
+    """The command for typer. For a `workspace`, `config` or `collection`, it takes the options that open one.
+
+    A command that opens the collection itself takes `reading`.
+    """
     own = signature(command).parameters
     shared = {name: signature(opener).parameters for name, opener in _OPENERS.items() if name in own}
 

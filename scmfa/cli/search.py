@@ -1,4 +1,4 @@
-"""The `index` and `recommend` commands, and what `evaluate --retrieval` prints."""
+"""The `index`, `recommend` and `search` commands, and what `evaluate --retrieval` prints."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from scmfa.cli import options as o
-from scmfa.cli.terminal import print_json, print_skipped, print_table, say
+from scmfa.cli.terminal import print_json, print_skipped, print_table, say, warn
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
@@ -17,9 +17,21 @@ if TYPE_CHECKING:
     from scmfa.search.recommend import Recommendation
     from scmfa.storage.workspace import Workspace
 
-By = Annotated[str | None, Option("--by", help="The search: embedding (the default), keypoints or layout.")]
+By = Annotated[str | None, Option("--by", help="The search: embedding (the default), keypoints, layout or text.")]
 ColorWeight = Annotated[
     float | None, Option("--color-weight", help="For keypoints: from 0 (brushwork only) to 1 (colour only).")
+]
+Like = Annotated[
+    list[str] | None, Option(metavar="IMAGE", help="A liked work; may repeat. Together they are one query.")
+]
+Dislike = Annotated[list[str] | None, Option(metavar="IMAGE", help="A disliked work; may repeat.")]
+Top = Annotated[int, Option(min=1, help="How many works to list.")]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Only works with this label or tag or, with !=, without it; may repeat."),
+]
+Montage = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw the results and their palettes in a .png or .jpg file.")
 ]
 _GALLERIES = {"test": "Test works among test works", "training": "Test works among training works", "all": "All works"}
 
@@ -37,6 +49,8 @@ def index(
     from scmfa.search.indexing import update_index
 
     indexing = update_index(workspace, collection, by or "embedding", task, config, replace=replace)
+    if unlisted := collection.reading.unlisted:
+        warn(f"{len(unlisted):,} images in the folder have no row, and are not indexed. To list them, run: scmfa check")
     if json:
         print_json(indexing.summary())
     else:
@@ -47,19 +61,15 @@ def index(
 def recommend(
     workspace: "Workspace",
     images: Annotated[
-        list[Path] | None, Argument(metavar="[IMAGE]...", help="Image files, or folders of them. Each is one query.")
-    ] = None,
-    like: Annotated[
-        list[Path] | None, Option(metavar="IMAGE", help="A liked work; may repeat. Together they are one query.")
-    ] = None,
-    dislike: Annotated[list[Path] | None, Option(metavar="IMAGE", help="A disliked work; may repeat.")] = None,
-    by: By = None,
-    top: Annotated[int, Option(min=1, help="How many works to list.")] = 10,
-    color_weight: ColorWeight = None,
-    where: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Only works with this label or, with !=, without it; may repeat."),
+        Argument(metavar="[IMAGE]...", help="Image files, folders of them, or accession numbers. Each is one query."),
     ] = None,
+    like: Like = None,
+    dislike: Dislike = None,
+    by: By = None,
+    top: Top = 10,
+    color_weight: ColorWeight = None,
+    where: Where = None,
     other: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Leave out the query's own label: --other artist is anyone but this painter."),
@@ -68,29 +78,71 @@ def recommend(
         str | None,
         Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Search for this part of the image, as shares from 0 to 1."),
     ] = None,
-    montage: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the results and their palettes in a .png or .jpg file.")
-    ] = None,
+    montage: Montage = None,
+    output: o.Output = None,
     json: o.Json = False,
 ) -> None:
     """Find the indexed works most like an image, or like a taste."""
+    from scmfa.cli.tables import check_output
+    from scmfa.cli.works import Works
     from scmfa.search.recommend import open_index, recommend
 
-    box = _region(region)
+    check_output(output)
+    box, paths = _region(region), Works(workspace).paths
     opened = open_index(workspace, by or ("keypoints" if color_weight is not None else None))
     choices = _filters(where or []) | {"other": other or [], "top": top, "color_weight": color_weight}
-    found = recommend(opened, workspace.runner, images or [], like or [], dislike or [], box, **choices)
-    drawn: list[dict[str, str]] = [{}] * len(found)
+    found = recommend(opened, workspace.runner, paths(images), paths(like), paths(dislike), box, **choices)
+    _deliver(found, opened.catalogue.records.get("key_column"), montage, box, output, json)
+
+
+def search(
+    workspace: "Workspace",
+    texts: Annotated[list[str], Argument(metavar="TEXT...", help="What to look for, in quotes. Each is one query.")],
+    data: Annotated[Path | None, Option(help="The folder or table. Default: the workspace's collection.")] = None,
+    like: Like = None,
+    dislike: Dislike = None,
+    top: Top = 10,
+    where: Where = None,
+    montage: Montage = None,
+    output: o.Output = None,
+    json: o.Json = False,
+) -> None:
+    """Find works by a description, such as "women reading". The first search downloads a network."""
+    from scmfa.cli.tables import check_output
+    from scmfa.cli.works import Works
+    from scmfa.search.words import search_text
+
+    check_output(output)
+    paths = Works(workspace, collection := workspace.collection(data)).paths
+    found = search_text(
+        workspace, collection, texts, like=paths(like), dislike=paths(dislike), top=top, **_filters(where or [])
+    )
+    _deliver(found, collection.key_column, montage, None, output, json)
+
+
+def _deliver(
+    found: list["Recommendation"],
+    key_column: str | None,
+    montage: Path | None,
+    box: Any,
+    output: Path | None,
+    json: bool,
+) -> None:
+    from scmfa.cli.tables import match_rows, write_rows
+
+    summaries = [each.summary() for each in found]
     if montage:
         from scmfa.search.montages import write_montages
 
-        drawn = [{"montage": str(path)} for path in write_montages(found, montage, box)]
+        for summary, path in zip(summaries, write_montages(found, montage, box), strict=True):
+            summary["montage"] = str(path)
+    if output:
+        write_rows(output, key_column, match_rows(summaries))
     if json:
-        print_json([each.summary() | extra for each, extra in zip(found, drawn, strict=True)])
-        return
-    for each, extra in zip(found, drawn, strict=True):
+        return print_json(summaries)
+    for each, summary in zip(found, summaries, strict=True):
         print_recommendation(each)
-        say(*(f"  Montage: {path}" for path in extra.values()))
+        say(*[f"  Montage: {summary['montage']}"] if montage else [])
 
 
 def evaluate_search(
@@ -125,8 +177,15 @@ def print_indexing(indexing: "Indexing") -> None:
 
 def print_recommendation(found: "Recommendation") -> None:
     unlike = f", and unlike {', '.join(map(str, found.disliked))}" if found.disliked else ""
-    say(f"Like {', '.join(map(str, found.liked))}{unlike}:")
-    print_table((f"{match.score:.3f}", match.file, ", ".join(match.labels.values())) for match in found.results)
+    say(f"Like {', '.join([*[repr(found.text)] * bool(found.text), *map(str, found.liked)])}{unlike}:")
+    print_table(
+        (
+            f"{match.score:.3f}",
+            match.file,
+            ", ".join(match.labels.values()) if match.caption == match.file else match.caption,
+        )
+        for match in found.results
+    )
     if not found.results:
         say("  No other work is indexed, or none passes the filters.")
 

@@ -54,7 +54,7 @@ def print_table(rows: Iterable[Sequence[object]], indent: int = 2) -> None:
 
 def print_skipped(skipped: Sequence[dict[str, str]]) -> None:
     """The closing count of what a run left out, and why."""
-    for skip in skipped[:_SKIPS_LISTED]:
+    for skip in skipped if len(skipped) <= _SKIPS_LISTED else skipped[:3]:
         warn(f"Skipped {skip['file']}: {skip['reason']}")
     if skipped:
         reasons = Counter(skip["reason"].split(" (")[0] for skip in skipped).most_common(5)

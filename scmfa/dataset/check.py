@@ -178,10 +178,19 @@ def check(collection: Collection) -> Check:
     Parameters
     ----------
     collection : Collection
+        From `Collection.load`.
 
     Returns
     -------
-    Check
+    account : Check
+        Its `lines()` are what `scmfa check` prints, and its `summary()` the same for JSON.
+
+    Examples
+    --------
+    >>> from scmfa import Collection, check
+    >>> account = check(Collection.load("paintings/paintings.csv"))
+    >>> account.enough, account.roles["date"]
+    (True, 'year')
     """
     works = _one_view_each(collection, list(range(len(collection))))
     records, reading = collection.records, collection.reading

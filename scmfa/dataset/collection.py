@@ -54,6 +54,13 @@ class Collection:
         The catalogue entry of each image's work.
     reading : TableReading
         How its table was read. Empty for a folder.
+
+    Examples
+    --------
+    >>> from scmfa import Collection
+    >>> collection = Collection.load("paintings/paintings.csv")
+    >>> collection.kind, collection.tasks, collection.records[0].years
+    ('table', ['artist', 'style'], (1872, 1872))
     """
 
     path: Path
@@ -111,7 +118,8 @@ class Collection:
 
         Returns
         -------
-        Collection
+        collection : Collection
+            With the files that could not be found in `skipped`.
         """
         source, unlabelled, exclude = _existing(path), tuple(unlabelled), tuple(exclude)
         times, lists = modification_times(source), Words(words)
@@ -176,13 +184,13 @@ class Collection:
             if self.kind == "table" and name != "artist":
                 alone = sum(size == 1 for size in sizes.values())
                 unfit = sum(size for label, size in sizes.items() if "|" in label or URL.match(label))
-                is_long = sum(map(len, sizes)) > _LONGEST_LABEL * len(sizes)
-                if 2 * alone > sizes.total() or 10 * unfit > sizes.total() or is_long:
+                if 2 * alone > sizes.total() or 10 * unfit > sizes.total() or is_free_text(cells):
                     continue
             tasks.append(name)
         return tasks
 
-    def _key_of(self, part: str) -> str | None:
+    def key_of(self, part: str) -> str | None:
+        """The key of `labels` for one of the `roles`, if a column plays it."""
         return next((key for key, header in self.reading.columns.items() if header == self.roles.get(part)), None)
 
     def column(self, name: str) -> str:
@@ -207,7 +215,7 @@ class Collection:
             if (index := position(spellings, name)) is not None:
                 return keys[index]
         part = {"painter": "artist", "year": "date", "accession number": "accession"}.get(label_key(name))
-        for key in part, self._key_of(part or label_key(name)):
+        for key in part, self.key_of(part or label_key(name)):
             if key in self.labels:
                 return key
         choices = f"The columns are: {listed(keys, 60)}" if keys else "It has no labels"
@@ -273,7 +281,7 @@ class Collection:
 
     def without_labels(self, unlabelled: Iterable[str]) -> "Collection":
         """With the labels in `unlabelled` counted as none. Titles stay."""
-        words, title = tuple(unlabelled), self._key_of("title")
+        words, title = tuple(unlabelled), self.key_of("title")
         labels = {
             name: cells if name == title else unify_labels([cell or "" for cell in cells], words)
             for name, cells in self.labels.items()
@@ -285,7 +293,18 @@ class Collection:
         return replace(self, labels=labels, records=records, options=self.options | {"unlabelled": words})
 
     def subset(self, indices: Iterable[int]) -> "Collection":
-        """The images at these positions, in this order, each with its own labels and record."""
+        """The images at these positions, in this order, each with its own labels and record.
+
+        Parameters
+        ----------
+        indices : iterable of int
+            Positions in this collection.
+
+        Returns
+        -------
+        collection : Collection
+            With the same `skipped`.
+        """
         chosen = list(indices)
 
         def pick(values: list[Any] | None) -> Any:
@@ -307,6 +326,11 @@ class Collection:
 
     def __repr__(self) -> str:
         return f"<Collection {str(self.path)!r}: {self.kind}, {len(self)} images, labels {list(self.labels)}>"
+
+
+def is_free_text(cells: Iterable[str | None]) -> bool:
+    distinct = set(filter(None, cells))
+    return sum(map(len, distinct)) > _LONGEST_LABEL * len(distinct)
 
 
 def _existing(path: str | os.PathLike[str]) -> Path:

@@ -14,10 +14,12 @@ WORKSPACE_MARKERS = DATABASE_FILE, FORMAT_1_STATE_FILE = "scmfa-workspace.sqlite
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"}
     | {".heic", ".heif", ".hif", ".avif", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx"}
-    | {".ppm", ".pgm", ".pbm", ".pnm"}
+    | {".jpc", ".btf", ".tf8", ".ptif", ".ppm", ".pgm", ".pbm", ".pnm"}
 )
 # Pictures that their owner would miss if they were passed over in silence.
-_UNSUPPORTED = frozenset({".psd", ".psb", ".jxl", ".svg", ".eps", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf"})
+_UNSUPPORTED = frozenset(
+    {".psd", ".psb", ".jxl", ".svg", ".eps", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".exr", ".hdr"}
+)
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"})
 
 

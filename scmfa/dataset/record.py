@@ -43,6 +43,10 @@ class Record:
     accession: str | None = None
     doubt: str | None = None
 
+    def summary(self) -> dict[str, str | None]:
+        """How a result names the work."""
+        return {"key": self.key, "caption": self.caption(), "attribution": self.attribution}
+
     def caption(self) -> str:
         """Name the work for a reader.
 

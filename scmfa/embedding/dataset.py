@@ -93,7 +93,7 @@ class Dataset:
         return ordered[np.sort(np.unique(self.copies[ordered], return_index=True)[1])[:count]]
 
     def training_sample(self, count: int) -> np.ndarray:
-        """A `sample` of the training part to fit encoders on. A few more works do not change it, nor so their vectors."""
+        """A `sample` of the training part to fit encoders on. A few more works leave it, and the vectors, alone."""
         namespace, rows = self.workspace.cache.namespace("samples"), self.training
         if (kept := namespace.get_arrays(str(count))) and kept["works"] >= _STILL_REPRESENTATIVE * len(rows):
             places = files.places_in(
@@ -137,8 +137,9 @@ class Dataset:
 
     def provenance(self) -> Provenance:
         """Every work's picture and name, and all that the collection says of it."""
+        records = [record.summary() for record in self.collection.records]
         said = self.collection.labels, self.collection.split, self.collection.same_work
-        return {"dataset": files.key_of(VERSION, self.digests, self.collection.names, said)}
+        return {"dataset": files.key_of(VERSION, self.digests, self.collection.names, said, records)}
 
     def cells_key(self, rows: Iterable[int], columns: Sequence[Sequence[str | None] | None]) -> str:
         """A hash of these rows' filled cells, in which a work is known by its digest."""

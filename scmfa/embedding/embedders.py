@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -18,7 +18,7 @@ from scmfa.networks.runtime import GRAPH_VERSION
 from scmfa.storage import files
 
 announce_compilation()
-VERSION = 1  # of the decoder, descriptors and encoders: part of every id, so raising it renews the cache
+VERSION = 2  # of the decoder, descriptors and encoders: part of every id, so raising it renews the cache
 Reader = Callable[[int], np.ndarray]  # one image's pixels, uint8 (h, w, 3), at a given working size
 
 
@@ -26,12 +26,20 @@ class Batch:
     """Some images. Each is decoded once for each size, and goes once through each network."""
 
     def __init__(self, readers: Sequence[Reader], device: str = "cpu") -> None:
-        self.pictures = cache(lambda size: [Picture(read(size)) for read in readers])
-        self.outputs = cache(
-            lambda network, size, mirrored: network.images(
-                [(picture.mirrored if mirrored else picture).rgb for picture in self.pictures(size)], device
-            )
-        )
+        self._readers, self._device = readers, device
+        self._pictures: dict[int, list[Picture]] = {}
+        self._outputs: dict[tuple[Network, int, bool], list[tuple[np.ndarray, np.ndarray]]] = {}
+
+    def pictures(self, size: int) -> list[Picture]:
+        if size not in self._pictures:
+            self._pictures[size] = [Picture(read(size)) for read in self._readers]
+        return self._pictures[size]
+
+    def outputs(self, network: Network, size: int, mirrored: bool) -> list[tuple[np.ndarray, np.ndarray]]:
+        if (key := (network, size, mirrored)) not in self._outputs:
+            images = [(picture.mirrored if mirrored else picture).rgb for picture in self.pictures(size)]
+            self._outputs[key] = network.images(images, self._device)
+        return self._outputs[key]
 
     def entries(self, embedders: Sequence["Embedder"]) -> list[list[bytes]]:
         """For each image, each embedder's vector as the cache holds it: a float32 step, and then the numbers."""

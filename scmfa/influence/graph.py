@@ -1,6 +1,5 @@
 """The influence graph: classes whose mean vectors correlate, linked and clustered (section 5.5)."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,8 +10,6 @@ from scipy.spatial.distance import squareform
 
 from scmfa.dataset.splits import number_labels
 from scmfa.influence.correlation import ClassMeans
-
-_YEAR = re.compile(r"(?<!\d)\d{3,4}(?!\d)")
 
 
 class Link(NamedTuple):
@@ -34,7 +31,7 @@ class Resemblance:
     """The classes of one label column: `names` (C,), `sizes` (C,), median `years` (C,) or NaN, `correlations` (C, C).
 
     vectors (n, d); labels (n,), None where a work has none; groups int (n,), equal for copies; dates (n,) as
-    catalogues write them ("c. 1650", "1650-55"); `prior` as in `ClassMeans`.
+    years or None; `prior` as in `ClassMeans`.
     """
 
     def __init__(
@@ -42,7 +39,7 @@ class Resemblance:
         vectors: np.ndarray,
         labels: Sequence[str | None],
         groups: np.ndarray,
-        dates: Sequence[str | None] = (),
+        dates: Sequence[int | None] = (),
         prior: float = 0,
     ) -> None:
         self.names, codes = number_labels(labels)
@@ -102,9 +99,9 @@ def clusters_of(graph: nx.Graph) -> list[list[str]]:
     return sorted((group for group in groups if len(group) > 1), key=lambda group: (-len(group), group))
 
 
-def _median_years(dates: Sequence[str | None], codes: np.ndarray, count: int) -> np.ndarray:
+def _median_years(dates: Sequence[int | None], codes: np.ndarray, count: int) -> np.ndarray:
     years: list[list[int]] = [[] for _ in range(count)]
     for date, code in zip(dates, codes, strict=False):
-        if code >= 0 and (found := _YEAR.search(date or "")):
-            years[code].append(int(found[0]))
+        if code >= 0 and date is not None:
+            years[code].append(date)
     return np.array([np.median(known) if known else np.nan for known in years])

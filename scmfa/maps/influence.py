@@ -44,13 +44,14 @@ class Embeddings:
             return None
         if len(set(labels[column])) > MOST_CLASSES:
             raise UserError(f"The column {column!r} has over {MOST_CLASSES:,} labels. Choose another with --task.")
-        return Resemblance(self.appearance, labels[column], self.dataset.groups, labels.get("year", ()), _PRIOR_CLASSES)
+        years = [sum(record.years) // 2 if record.years else None for record in self.dataset.collection.records]
+        return Resemblance(self.appearance, labels[column], self.dataset.groups, years, _PRIOR_CLASSES)
 
     def graph_column(self) -> str | None:
         """The painters' column, or else the likeliest other one. Styles have an analysis of their own."""
         labels = self.dataset.collection.labels
-        candidates = ["artist", *(model.task for model in self.models), *USUAL_TASKS, *labels]
-        present = (name for name in candidates if name in labels and name not in ("style", "year"))
+        candidates = ["artist", *(model.task for model in self.models), *USUAL_TASKS, *self.dataset.collection.tasks]
+        present = (name for name in candidates if name in labels and name != "style")
         for name in present:
             sizes = Counter(filter(None, labels[name]))
             # A column of titles or numbers names single works, and is no grouping of them.

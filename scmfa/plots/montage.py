@@ -22,6 +22,7 @@ class Tile:
 
     pixels: np.ndarray | None
     lines: Sequence[str]
+    instead: str = "cannot be read"  # what stands in place of a missing picture
 
 
 def montage(queries: Sequence[Tile], results: Sequence[Tile]) -> Image.Image:
@@ -48,7 +49,7 @@ def _draw_tile(sheet: Image.Image, tile: Tile, left: int, top: int, font: ImageF
     strip = top + SIDE + 8
     if tile.pixels is None:
         draw.rectangle((left, top, left + SIDE - 1, top + SIDE - 1), outline=FAINT)
-        draw.text((left + SIDE / 2, top + SIDE / 2), "cannot be read", FAINT, font, "mm")
+        draw.text((left + SIDE / 2, top + SIDE / 2), tile.instead, FAINT, font, "mm")
     else:
         height, width, _ = tile.pixels.shape
         sheet.paste(Image.fromarray(tile.pixels), (left + (SIDE - width) // 2, top + SIDE - height))

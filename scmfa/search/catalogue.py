@@ -1,19 +1,22 @@
 """What an index knows of its works besides their vectors, and which of them a query may return."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
+from scmfa.dataset.collection import Collection
 from scmfa.dataset.copies import copies_of
 from scmfa.dataset.splits import number_labels
-from scmfa.dataset.text import label_key
+from scmfa.dataset.text import label_key, tags
 from scmfa.errors import UserError
 from scmfa.storage.files import Arrays, from_text_array, text_array
 
-_TEXTS = ("names", "paths", "digests", "classes")
+_TEXTS = ("names", "paths", "digests", "classes", "records")
+_PAINTER = {"painter": "artist"}
 Filter = Mapping[str, str | Iterable[str]]  # a label column, to one label or several
 
 
@@ -26,6 +29,8 @@ class Match:
     path: str
     score: float
     labels: dict[str, str]
+    key: str  # the cell that identifies the work in the user's table
+    caption: str
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,14 @@ class Catalogue:
     classes: dict[str, list[str]]  # the labels in each column
     codes: np.ndarray  # (n, columns) places in `classes`, or -1 for no label
     next_id: int
+    records: dict[str, Any] = field(default_factory=dict)  # from `records_of`
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: Arrays) -> "Catalogue":
-        texts: dict[str, Any] = {name: from_text_array(arrays[name]) for name in _TEXTS}
+        texts: dict[str, Any] = {name: from_text_array(arrays[name]) for name in _TEXTS if name in arrays}
         return cls(**{**header, **arrays, **texts})
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
@@ -55,7 +61,9 @@ class Catalogue:
     def subset(self, kept: np.ndarray) -> "Catalogue":
         names, paths, digests = ([texts[row] for row in kept] for texts in (self.names, self.paths, self.digests))
         hashes, groups, codes = self.hashes[kept], self.groups[kept], self.codes[kept]
-        return Catalogue(self.ids[kept], names, paths, digests, hashes, groups, self.classes, codes, self.next_id)
+        return Catalogue(
+            self.ids[kept], names, paths, digests, hashes, groups, self.classes, codes, self.next_id, self.records
+        )
 
     def extended(self, ids: np.ndarray, paths: Sequence[str], hashes: np.ndarray) -> "Catalogue":
         """With more works, which have no labels."""
@@ -69,29 +77,34 @@ class Catalogue:
             self.classes,
             np.vstack([self.codes, np.full((len(ids), len(self.classes)), -1, self.codes.dtype)]),
             max(self.next_id, int(ids.max()) + 1),
+            self.records,
         )
 
     def match(self, row: int, score: float) -> Match:
         columns = zip(self.classes.items(), self.codes[row], strict=True)
         labels = {column: names[code] for (column, names), code in columns if code >= 0}
-        return Match(int(self.ids[row]), self.names[row], self.paths[row], float(score), labels)
+        key, caption = self.records.get("works", {}).get(self.names[row]) or [self.names[row]] * 2
+        return Match(int(self.ids[row]), self.names[row], self.paths[row], float(score), labels, key, caption)
 
-    def copies(self, hashes: Iterable[np.ndarray]) -> np.ndarray:
+    def copies(self, hashes: Iterable[np.ndarray | None]) -> np.ndarray:
         """Which works (n,) show a picture with one of these hashes."""
-        rows = [row for own in hashes for row in copies_of(own, self.hashes)]
+        rows = [row for own in hashes if own is not None for row in copies_of(own, self.hashes)]
         return np.isin(self.groups, self.groups[rows])
 
     def having(self, column: str, labels: str | Iterable[str]) -> np.ndarray:
-        """Which works (n,) have one of these labels."""
+        """Which works (n,) have one of these labels, or among their tags."""
         names, codes = self._column(column)
-        known = {label_key(name): code for code, name in enumerate(names)}
-        wanted = []
+        known, spelling, wanted = defaultdict(list), {}, []
+        for code, name in enumerate(names):
+            for tag in (name, *tags(name)):
+                known[label_key(tag)].append(code)
+                spelling[label_key(tag)] = tag
         for label in [labels] if isinstance(labels, str) else labels:
             if label_key(label) not in known:
                 near = get_close_matches(label_key(label), known, n=5, cutoff=0)
-                offered = ", ".join(names[known[key]] for key in near)
+                offered = ", ".join(spelling[key] for key in near)
                 raise UserError(f"No indexed work has {column} {label!r}. The nearest labels are: {offered}.")
-            wanted.append(known[label_key(label)])
+            wanted += known[label_key(label)]
         return np.isin(codes, wanted)
 
     def sharing(self, column: str, works: np.ndarray) -> np.ndarray:
@@ -106,11 +119,25 @@ class Catalogue:
         return np.isin(codes, labels)
 
     def _column(self, column: str) -> tuple[list[str], np.ndarray]:
+        meant = (_PAINTER | self.records.get("aliases", {})).get(label_key(column), column)
         for place, (name, names) in enumerate(self.classes.items()):
-            if label_key(name) == label_key(column):
+            if label_key(name) == label_key(meant):
                 return names, self.codes[:, place]
         remedy = f"Choose one of: {', '.join(self.classes)}" if self.classes else "Index a collection that has labels"
         raise UserError(f"The index has no label column {column!r}. {remedy}.")
+
+
+def records_of(collection: Collection) -> dict[str, Any]:
+    """The header of the works' keys, other names for the columns, and by file name each work's key and caption."""
+    aliases = {part: collection.key_of(part) for part in collection.roles} | {
+        label_key(header): key for key, header in collection.reading.columns.items()
+    }
+    works = {r.file: [r.key, r.caption()] for r in collection.records if (r.key, r.caption()) != (r.file, r.file)}
+    return {
+        "key_column": collection.key_column,
+        "aliases": {a: key for a, key in aliases.items() if key},
+        "works": works,
+    }
 
 
 def coded(labels: Mapping[str, Sequence[str | None]], count: int) -> tuple[dict[str, list[str]], np.ndarray]:

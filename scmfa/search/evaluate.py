@@ -19,7 +19,7 @@ from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import ranking_scores, relevance
 from scmfa.search.catalogue import coded
-from scmfa.search.fitting import fit_method, working_size
+from scmfa.search.fitting import default_config, fit_method, working_size
 from scmfa.search.index import search_options
 from scmfa.search.methods import stacked_runs
 from scmfa.search.stored import index_path
@@ -93,7 +93,7 @@ def evaluate_retrieval(
         modelled = chosen if by == "embedding" else []
         stored = {task: model for task in modelled if (model := stored_model(workspace, task))}
         own = {task: model.config for task, model in stored.items() if config is None}
-        config = config or next((model.config for model in stored.values()), Config.preset())
+        config = config or next((model.config for model in stored.values()), default_config(by))
         dataset = scan(workspace, collection if given else replace(collection, split=None), working_size(config, by))
         codes = coded({task: dataset.collection.labels[task] for task in chosen}, len(dataset))[1]
         everything, labelled = np.arange(len(dataset)), (codes >= 0).any(axis=1)

@@ -7,19 +7,28 @@ import numpy as np
 from scmfa.attribution.classifier import Classifier
 from scmfa.config import Config
 from scmfa.embedding.dataset import Dataset
-from scmfa.embedding.embedders import BlockEmbedder
-from scmfa.embedding.fitting import fit_blocks, fit_pipeline
+from scmfa.embedding.embedders import BlockEmbedder, NetworkEmbedder
+from scmfa.embedding.fitting import fit_blocks, fit_pipeline, layout
 from scmfa.encoders.block import Block
+from scmfa.errors import UserError
 from scmfa.search.by_embedding import Embedding
+from scmfa.search.by_text import Text
 from scmfa.search.catalogue import coded
 from scmfa.search.methods import Keypoints, Layout, inverted_options
 
-Fitted = Embedding | Keypoints | Layout
+Fitted = Embedding | Keypoints | Layout | Text
 
 
 def fit_method(dataset: Dataset, by: str, tasks: list[str], config: Config, models: Sequence[Classifier]) -> Fitted:
     if by == "keypoints":
         return _keypoints(dataset, config, tasks)
+    if by == "text":
+        networks = [block for block, _ in layout(config)[0] if isinstance(block, NetworkEmbedder)]
+        pooled = [each for each in networks if not each.layers and "siglip" in each.network.weights.lower()]
+        if not pooled:
+            raise UserError(f"{config.name} has no SigLIP network, and so cannot read words. Use --preset deep.")
+        sharing = [each for each in networks if each.network == pooled[0].network and each.layers]
+        return Text([*sharing, pooled[0]], dataset.workspace.runner.device)
     if by == "layout":
         own = config.layout
         encoding = {"branches": own.branches, "levels": own.levels, "strongest": own.strongest}
@@ -27,6 +36,10 @@ def fit_method(dataset: Dataset, by: str, tasks: list[str], config: Config, mode
         return Layout(_fitted(dataset, blocks, config.seed), inverted_options(own.metric))
     pipeline = models[0].pipeline if models else fit_pipeline(dataset, config).pipeline
     return Embedding(pipeline, models, dataset.workspace.runner.device)
+
+
+def default_config(by: str) -> Config:
+    return Config.preset("deep" if by == "text" else "default")
 
 
 def working_size(config: Config, by: str) -> int:

@@ -23,10 +23,10 @@ Region = tuple[float, float, float, float]  # left, top, right and bottom, as sh
 
 @dataclass(frozen=True)
 class Query:
-    """An image as one index sees it."""
+    """An image or a text as one index sees it."""
 
     row: np.ndarray
-    hash: np.ndarray
+    hash: np.ndarray | None  # a text has none
 
 
 @dataclass(repr=False, eq=False)
@@ -81,7 +81,7 @@ class Index:
         queries = [self.query(image) for image in images]
         paths = [str(image) if isinstance(image, str | Path) else "" for image in images]
         self.table = self.method.table(stacked_runs([self.table.rows(), np.stack([query.row for query in queries])]))
-        self.catalogue = self.catalogue.extended(new, paths, np.stack([query.hash for query in queries]))
+        self.catalogue = self.catalogue.extended(new, paths, np.array([query.hash for query in queries]))
         return new.tolist()
 
     def remove(self, ids: Iterable[int]) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.splits import merge_groups
 from scmfa.errors import UserError
-from scmfa.search.catalogue import Catalogue, coded
+from scmfa.search.catalogue import Catalogue, coded, records_of
 from scmfa.storage import provenance
 from scmfa.storage.workspace import Workspace
 
@@ -81,4 +81,4 @@ def _relabelled(catalogue: Catalogue, collection: Collection, rows: np.ndarray) 
     classes, codes = coded({name: cells(column) for name, column in collection.labels.items()}, len(rows))
     paths = [str(new or old) for new, old in zip(cells(collection.paths), catalogue.paths, strict=True)]
     groups = merge_groups(catalogue.groups, cells(collection.same_work)) if collection.same_work else catalogue.groups
-    return replace(catalogue, paths=paths, groups=groups, classes=classes, codes=codes)
+    return replace(catalogue, paths=paths, groups=groups, classes=classes, codes=codes, records=records_of(collection))

@@ -18,8 +18,8 @@ from scmfa.embedding.dataset import Dataset, scan
 from scmfa.embedding.embedders import VERSION
 from scmfa.embedding.fitting import APPEARANCE_WORKS
 from scmfa.errors import UserError
-from scmfa.search.catalogue import Catalogue, coded
-from scmfa.search.fitting import fit_method, working_size
+from scmfa.search.catalogue import Catalogue, coded, records_of
+from scmfa.search.fitting import default_config, fit_method, working_size
 from scmfa.search.index import Index
 from scmfa.search.methods import stacked_runs
 from scmfa.search.stored import StoredIndex, index_path
@@ -67,11 +67,11 @@ def update_index(
         if config:
             models = _of_preset(models, config, named=bool(tasks))
         else:
-            config = Config.from_table(about["config"], f"The config of {path}") if about else Config.preset()
+            config = Config.from_table(about["config"], f"The config of {path}") if about else default_config(by)
         if by == "keypoints":
             collection, tasks = _classes(workspace, collection, tasks, config)
-        elif by == "layout" and tasks:
-            raise UserError("A search by layout uses no labels. Leave out --task.")
+        elif by != "embedding" and tasks:
+            raise UserError(f"A search by {by} uses no labels. Leave out --task.")
 
         size = working_size(config, by)
         dataset = scan(workspace, collection, models[0].pipeline.size if models else size)
@@ -146,7 +146,7 @@ def _is_of(catalogue: Catalogue, about: dict[str, Any], dataset: Dataset) -> boo
 
 def _settings(config: Config, by: str) -> dict[str, Any]:
     """The part of a config that an index with no model depends on."""
-    keys = {"blocks", "engine", "vocabulary"} if by == "embedding" else {by}
+    keys = {"blocks", "engine", "vocabulary"} if by in ("embedding", "text") else {by}
     return {key: value for key, value in config.portable().items() if key in {*keys, "size", "seed"}}
 
 
@@ -179,7 +179,17 @@ def _catalogue(dataset: Dataset, before: Catalogue | None) -> Catalogue:
     new = np.flatnonzero(ids < 0)
     ids[new] = next_id + np.arange(len(new))
     paths, labels = [str(path) for path in dataset.collection.paths], coded(dataset.collection.labels, len(dataset))
-    return Catalogue(ids, names, paths, dataset.digests, dataset.hashes, dataset.groups, *labels, next_id + len(new))
+    return Catalogue(
+        ids,
+        names,
+        paths,
+        dataset.digests,
+        dataset.hashes,
+        dataset.groups,
+        *labels,
+        next_id + len(new),
+        records_of(dataset.collection),
+    )
 
 
 def _changes(before: Catalogue | None, after: Catalogue) -> dict[str, int]:

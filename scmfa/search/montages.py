@@ -1,5 +1,6 @@
 """Writing recommendations as montages."""
 
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from scmfa.search.index import Region, cropped
 from scmfa.search.recommend import Recommendation
 from scmfa.storage.outputs import Outputs
 
+_CAPTION_WIDTH = 36
 MOST_TILES, MOST_QUERIES = 400, 20  # a sheet of 20 by 20
 
 
@@ -30,7 +32,8 @@ def write_montages(found: Sequence[Recommendation], path: Path, region: Region |
     for target in (path, *targets):  # `path` too, since a painting in its place shows that FILE was left out
         outputs.require_free(target)
     for each, target in zip(found, targets, strict=True):
-        queries = [Tile(_thumbnail(own, region), [own.name, "liked"]) for own in each.liked]
+        queries = [Tile(None, [each.text, "searched for"], "words")] if each.text else []
+        queries += [Tile(_thumbnail(own, region), [own.name, "liked"]) for own in each.liked]
         queries += [Tile(_thumbnail(own), [own.name, "disliked"]) for own in each.disliked]
         results = [_result(rank, match) for rank, match in enumerate(each.results[:MOST_TILES], 1)]
         written.append(outputs.write(target, partial(montage(queries[:MOST_QUERIES], results).save, quality=92)))
@@ -38,8 +41,14 @@ def write_montages(found: Sequence[Recommendation], path: Path, region: Region |
 
 
 def _result(rank: int, match: Match) -> Tile:
-    first, *others = match.labels.values() or [""]
-    lines = [f"{rank}. {Path(match.file).name}", first, " · ".join([*others, f"score {match.score:.2f}"])]
+    if match.caption == match.file:
+        first, *others = match.labels.values() or [""]
+        lines = [f"{rank}. {Path(match.file).name}", first, " · ".join([*others, f"score {match.score:.2f}"])]
+    else:
+        lines = [
+            *textwrap.wrap(f"{rank}. {match.caption}", _CAPTION_WIDTH, max_lines=2, placeholder="…"),
+            f"score {match.score:.2f}",
+        ]
     return Tile(_thumbnail(Path(match.path)), [line for line in lines if line])
 
 

@@ -24,12 +24,13 @@ class Recommendation:
     liked: list[Path]
     disliked: list[Path]
     results: list[Match]
+    text: str | None = None
 
     def summary(self) -> dict[str, Any]:
         """One item of what `scmfa recommend --json` prints."""
         liked, disliked = ([str(path) for path in paths] for paths in (self.liked, self.disliked))
         results = [vars(match) for match in self.results]
-        return {"query": " + ".join(liked), "like": liked, "dislike": disliked, "results": results}
+        return {"query": self.text or " + ".join(liked), "like": liked, "dislike": disliked, "results": results}
 
 
 def open_index(workspace: Workspace, by: str | None) -> ImageIndex:

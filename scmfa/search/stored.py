@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from scmfa.errors import UserError
 from scmfa.search.by_embedding import Embedding
+from scmfa.search.by_text import Text
 from scmfa.search.catalogue import Catalogue
 from scmfa.search.methods import Bagged, Keypoints, Layout, Table
 from scmfa.storage import files, migrations
 from scmfa.storage.workspace import Workspace
 
-WAYS = ("embedding", "keypoints", "layout")
-_METHODS: dict[str, Any] = {method.by: method for method in (Embedding, Keypoints, Layout, Bagged)}
+WAYS = ("embedding", "keypoints", "layout", "text")
+_METHODS: dict[str, Any] = {method.by: method for method in (Embedding, Keypoints, Layout, Text, Bagged)}
 
 
 def index_path(workspace: Workspace, by: str) -> Path:
@@ -43,5 +44,5 @@ class StoredIndex(NamedTuple):
         with files.checking(self.path, "index"):
             if by == "bag" and not (stored["extractor"] or extractor):
                 raise UserError(f"{self.path} was built with an extractor function. Pass the same one as `extractor`.")
-            needs: Any = {"embedding": [workspace], "bag": [extractor]}.get(by, [])
+            needs: Any = {"embedding": [workspace], "text": [workspace], "bag": [extractor]}.get(by, [])
             return _METHODS[by].from_stored(stored, self.fitted, *needs)

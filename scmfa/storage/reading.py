@@ -12,12 +12,12 @@ from scmfa.storage.provenance import origin
 
 log = logging.getLogger("scmfa")
 FOLDER_COLUMN = "label"  # what a collection calls its folders until a task names them
-_COLUMNS = ("file_column", "artist_column")
+_COLUMNS = ("file_column", "artist_column", "title_column", "date_column")
 
 
 def portable(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that hold wherever the collection is. The folder of images does not."""
-    return {name: options[name] for name in (*_COLUMNS, "unlabelled") if name in options}
+    """The options that hold wherever the collection is. The folder of images and the encoding do not."""
+    return {name: options[name] for name in (*_COLUMNS, "unlabelled", "words") if name in options}
 
 
 def kept_with(header: dict[str, Any]) -> dict[str, Any]:

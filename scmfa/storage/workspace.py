@@ -5,7 +5,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -210,10 +209,8 @@ class Workspace:
 
     def named(self, collection: Collection, task: str | None = None) -> Collection:
         """The collection with its folders as the label column `task`, or as the one that they were trained as."""
-        if collection.kind != "folders":
-            return collection
-        (labels,) = collection.labels.values()
-        return replace(collection, labels={task or self.folder_task(collection) or FOLDER_COLUMN: labels})
+        is_folders = collection.kind == "folders"
+        return collection.named(task or self.folder_task(collection) or FOLDER_COLUMN) if is_folders else collection
 
     def note(self, collection: Collection, *, use: bool = False) -> None:
         """Remember how a collection is read. With `use`, or if the workspace has none, later commands take it."""

@@ -40,6 +40,7 @@ _CANDIDATES = 3
 _TYPICAL_WORKS = 3
 _PAIRS_OF_WORKS = 3
 _MOST_EDGES = 1000
+_DOUBT_KEYS = ("task", "label", "label_probability", "suggested", "probability")  # a work's key may be a path
 _SPLITS = {"painting91": "official split", "given": "given split", "cv": "cross-validated", "by-artist": "by artist"}
 
 
@@ -108,6 +109,7 @@ def write_report(workspace: Workspace, collection: Collection, *, show: str | Se
         said: dict[str, Any] = {
             "title": title,
             "files": dataset.collection.names,
+            "captions": [record.caption() for record in dataset.collection.records],
             "columns": _columns(dataset.collection),
             "evaluations": [_evaluation(each, model, dataset) for model, each in stored if each],
         }
@@ -133,7 +135,7 @@ def _answers_and_audit(embeddings: Embeddings, outdated: dict[str, str]) -> dict
         doubts += doubtful(dataset, model, rows, found.probabilities)
     audit = {
         "duplicates": [[number[name] for name in names] for names in duplicates(dataset)],
-        "doubtful": [{"work": number[doubt.pop("file")], **doubt} for doubt in doubts],
+        "doubtful": [{"work": number[doubt["file"]]} | {key: doubt[key] for key in _DOUBT_KEYS} for doubt in doubts],
     }
     return {"answers": answers, "audit": audit}
 

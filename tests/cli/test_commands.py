@@ -166,8 +166,8 @@ def test_users_text_stays_text(cli, own_paintings, tiny):
     [
         (["train"], "set SCMFA_DATA"),
         (["train", "nowhere"], "does not exist"),
-        (["train", "TABLE", "--task", "colour"], "one of: artist, style, year"),
-        (["train", "TABLE", "--preset", "fast"], "best, default, paper"),
+        (["train", "TABLE", "--task", "colour"], "The columns are: artist, style, year"),
+        (["train", "TABLE", "--preset", "fast"], "best, deep, default, paper"),
         (["train", "TABLE", "--config", "TABLE"], "TOML"),
         (["train", "IMAGES"], "has no labels"),
         (["evaluate", "TABLE", "--split", "painting91"], "not Painting-91"),

@@ -84,7 +84,7 @@ def test_stability_is_even_at_the_threshold_and_low_for_a_single_work():
 
 def test_edges_point_from_the_earlier_painter():
     vectors, labels, _ = schools(works=3)
-    dates = ["c. 1650", "1655-60", "9999", "1601", None, "1500s", *["undated"] * 30]
+    dates = [1650, 1655, 1700, 1600, None, 1500, *[None] * 30]
     graph = resemblance(vectors, labels, dates).graph(0.6, [str(work) for work in range(36)])
     assert (graph.nodes["p00"]["year"], graph.nodes["p01"]["year"]) == (1655, 1550)
     assert not graph.has_edge("p00", "p01")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 EXACT_UP_TO = 8000
+_QUICKER_THAN_IMPORT = 200_000  # differences, which numpy takes in a hundredth of the time that faiss takes to load
 _PROBED_LISTS = 12
 _BITS = 4  # for each pair of numbers in a compressed vector
 _TRAINING_ROWS = 2000
@@ -37,6 +38,8 @@ def nearest(points: np.ndarray, queries: np.ndarray, count: int, *, exact: bool 
 
     Unless `exact`, a query among more than EXACT_UP_TO points sees only those of the k-means cells nearest to it.
     """
+    if count <= len(points) and len(queries) * points.size <= _QUICKER_THAN_IMPORT:
+        return np.argsort(((queries[:, None] - points) ** 2).sum(axis=2), axis=1, kind="stable")[:, :count]
     import faiss
 
     index: Any = faiss.IndexFlatL2(points.shape[1])

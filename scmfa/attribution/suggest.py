@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from scmfa.attribution.apply import predict_rows
+from scmfa.attribution.classifier import Predictions
 from scmfa.attribution.predict import describe
 from scmfa.attribution.staleness import outdated_models
 from scmfa.attribution.tasks import trained_models
@@ -64,7 +65,7 @@ def predict_unlabelled(
             found, profiles = predict_rows(model, dataset, rows), dataset.profiles(rows)
             for start in range(0, len(rows), _DESCRIBED_AT_ONCE):
                 some = slice(start, start + _DESCRIBED_AT_ONCE)
-                described = describe(model, found._make(field[some] for field in found), profiles[some], top)
+                described = describe(model, Predictions(*(field[some] for field in found)), profiles[some], top)
                 for row, result in zip(rows[some], described, strict=True):
                     results.append(
                         {"file": str(dataset.collection.paths[row])}

@@ -60,7 +60,9 @@ def predict(
 
         results = write_explanations(workspace, models, results, explain)
     if output:
-        tables.write_rows(output, works.collection and works.collection.key_column, tables.prediction_rows(results))
+        tables.write_rows(
+            output, works.collection.key_column if works.collection else None, tables.prediction_rows(results)
+        )
     if json:
         print_json(results)
     elif not results:

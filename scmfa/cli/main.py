@@ -64,6 +64,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # A bad file is reported as skipped, so Pillow need not warn of it too.
     warnings.filterwarnings("ignore", module="PIL")
+    logging.getLogger("distributed.client").disabled = True  # a lost scheduler gets one line, and no traceback too
     log = logging.getLogger("scmfa")
     log.setLevel(logging.INFO)
     log.handlers = [LogToStderr()]

@@ -5,7 +5,7 @@ The discriminant features cannot say: they keep only what tells known classes ap
 
 import numpy as np
 
-from scmfa.neighbors import nearest, serial_faiss
+from scmfa.neighbors import nearest
 from scmfa.pca import spectrum
 
 _NEIGHBOURS = 5
@@ -53,6 +53,5 @@ def _distances(arrays: dict[str, np.ndarray], profiles: np.ndarray) -> np.ndarra
 
 def _neighbours(known: np.ndarray, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows (m, count) of `known` nearest to each point, and their mean squared distance (m,)."""
-    with serial_faiss():
-        rows = nearest(known, points, min(count, len(known)), exact=True)
+    rows = nearest(known, points, min(count, len(known)), exact=True)
     return rows, ((known[rows] - points[:, None]) ** 2).sum(axis=2).mean(axis=1)

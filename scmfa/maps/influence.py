@@ -44,7 +44,7 @@ class Embeddings:
             return None
         if len(set(labels[column])) > MOST_CLASSES:
             raise UserError(f"The column {column!r} has over {MOST_CLASSES:,} labels. Choose another with --task.")
-        years = [sum(record.years) // 2 if record.years else None for record in self.dataset.collection.records]
+        years = [record.years[0] if record.years else None for record in self.dataset.collection.records]
         return Resemblance(self.appearance, labels[column], self.dataset.groups, years, _PRIOR_CLASSES)
 
     def graph_column(self) -> str | None:

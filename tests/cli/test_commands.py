@@ -207,7 +207,7 @@ def test_help_and_predict_import_nothing_heavy(cli, paintings, tiny):
 
     cli("train", paintings, "--task", "artist", "--config", tiny)
     assert "numpy" not in imported("--help")
-    assert not {"sklearn", "matplotlib", "pydantic"} & imported("predict", paintings.parent / "images/copy.jpg")
+    assert not {"sklearn", "matplotlib", "faiss"} & imported("predict", paintings.parent / "images/copy.jpg")
 
 
 def test_training_again_keeps_the_config(cli, paintings, tiny):

@@ -12,7 +12,6 @@ import pytest
 from PIL import Image
 
 from scmfa import Workspace
-from scmfa.cli.main import app
 
 resource = pytest.importorskip("resource")
 SCMFA = [sys.executable, "-B", "-m", "scmfa"]  # under a limit on file size, Python can leave half a .pyc behind
@@ -57,7 +56,7 @@ def test_fifty_kills_lose_nothing(cli, job):
     def run(name, seconds):
         """Returns whether it was killed, and how long it lived."""
         arguments = [*commands[name], "--workspace", str(Path("scmfa-workspace").absolute())]
-        process = context.Process(target=app, args=(arguments,))
+        process = context.Process(target=exec, args=(f"from scmfa.cli.main import app; app({arguments!r})",))
         process.start()
         started = time.monotonic()
         process.join(seconds)

@@ -16,7 +16,7 @@ def test_a_report_holds_public_columns_trained_tasks_and_those_asked_for(cli, tr
     out = cli("report").out
     assert "artist, year, title." in out and "Left out: style, insurance value, valuation date, mark." in out
     assert report("--show", "MARK")["columns"][-1]["names"] == ["/recto/ signed"]
-    assert "--show one of" in cli("report", "--show", "marks", code=2).err
+    assert "The columns are" in cli("report", "--show", "marks", code=2).err
     assert "mark" in write_report(Workspace(), Workspace().collection(), show=["mark"]).sent
 
 

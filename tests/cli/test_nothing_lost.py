@@ -23,9 +23,11 @@ def other(paintings, tmp_path):
 def test_a_cache_on_a_shared_disk_deletes_only_its_entries(cli, trained, tmp_path, marked):
     disk = (WORKSPACE / "cache").rename(tmp_path / "disk")
     (WORKSPACE / "cache").symlink_to(disk)
-    for mark in [] if marked else list(disk.glob("*/.scmfa-shelf")):
+    for mark in [] if marked else list(disk.glob("*/.scmfa-cache")):
         mark.unlink()
-    mine = {disk / "photos" / ("a" * 32), disk / "digests/list.txt", next(disk.glob("space-*")) / "notes"}
+        if not mark.parent.name.startswith(("vectors", "encoders")):  # the first release had no such folder
+            shutil.rmtree(mark.parent)
+    mine = {disk / "photos" / ("a" * 32), disk / "digests/list.txt", next(disk.glob("encoders-*")) / "notes"}
     for path in mine:
         path.parent.mkdir(exist_ok=True)
         path.write_text("my own")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scmfa import ImageIndex, Model
+from scmfa import ImageIndex, Model, Workspace
 
 FORMATS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 RELEASE = FORMATS[0] / "release"
@@ -98,3 +98,7 @@ def test_a_model_of_the_first_release_notices_an_edited_label(cli, released):
     assert "changed after" not in cli("audit", table).err + cli("predict", "queries").err
     table.write_text(table.read_text().replace("Stippler A", "Dotter"))
     assert "changed after" in cli("audit", table).err and "changed after" in cli("predict", "queries").err
+
+
+def test_a_database_remembers_its_collection():
+    assert Workspace(FORMATS[1]).last_collection().name == "paintings.csv"

@@ -60,9 +60,8 @@ def predict(
 
         results = write_explanations(workspace, models, results, explain)
     if output:
-        tables.write_rows(
-            output, works.collection.key_column if works.collection else None, tables.prediction_rows(results)
-        )
+        key_column = works.collection.key_column if works.collection else None
+        tables.write_rows(output, key_column, tables.prediction_rows(works.collection, results))
     if json:
         print_json(results)
     elif not results:

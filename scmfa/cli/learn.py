@@ -113,11 +113,13 @@ def embed(
 
 
 def print_training(workspace: "Workspace", training: "Training") -> None:
+    records = training.dataset.collection.records
+    noun = "works" if len({record.key for record in records}) == len(records) else "images"
     for task, facts in training.summary()["tasks"].items():
         unlabelled = f" ({facts['unlabelled']:,} more have no label)" if facts["unlabelled"] else ""
         copies = facts["images"] - facts["cross_validation"]["n_test"]
         say(
-            f"{task}: learned {facts['classes']:,} labels from {facts['images']:,} works{unlabelled}.",
+            f"{task}: learned {facts['classes']:,} labels from {facts['images']:,} {noun}{unlabelled}.",
             *[f"  {copies:,} of them are copies of others, and count once."] * bool(copies),
             f"  Cross-validated accuracy: {_rate(facts['cross_validation'])}",
             f"  Model: {workspace.model_path(task)}",

@@ -10,6 +10,7 @@ from scmfa.cli.terminal import print_json, print_skipped, print_table, say, warn
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
+    from scmfa.cli.works import Works
     from scmfa.config import Config
     from scmfa.dataset.collection import Collection
     from scmfa.search.evaluate import RetrievalEvaluation
@@ -88,11 +89,12 @@ def recommend(
     from scmfa.search.recommend import open_index, recommend
 
     check_output(output)
-    box, paths = _region(region), Works(workspace).paths
+    box, works = _region(region), Works(workspace)
     opened = open_index(workspace, by or ("keypoints" if color_weight is not None else None))
     choices = _filters(where or []) | {"other": other or [], "top": top, "color_weight": color_weight}
-    found = recommend(opened, workspace.runner, paths(images), paths(like), paths(dislike), box, **choices)
-    _deliver(found, opened.catalogue.records.get("key_column"), montage, box, output, json)
+    queries, liked, disliked = map(works.paths, (images, like, dislike))
+    found = recommend(opened, workspace.runner, queries, liked, disliked, box, **choices)
+    _deliver(found, works, opened.catalogue.records.get("key_column"), montage, box, output, json)
 
 
 def search(
@@ -113,15 +115,15 @@ def search(
     from scmfa.search.words import search_text
 
     check_output(output)
-    paths = Works(workspace, collection := workspace.collection(data)).paths
-    found = search_text(
-        workspace, collection, texts, like=paths(like), dislike=paths(dislike), top=top, **_filters(where or [])
-    )
-    _deliver(found, collection.key_column, montage, None, output, json)
+    works = Works(workspace, collection := workspace.collection(data))
+    liked, disliked = works.paths(like), works.paths(dislike)
+    found = search_text(workspace, collection, texts, like=liked, dislike=disliked, top=top, **_filters(where or []))
+    _deliver(found, works, collection.key_column, montage, None, output, json)
 
 
 def _deliver(
     found: list["Recommendation"],
+    works: "Works",
     key_column: str | None,
     montage: Path | None,
     box: Any,
@@ -137,7 +139,8 @@ def _deliver(
         for summary, path in zip(summaries, write_montages(found, montage, box), strict=True):
             summary["montage"] = str(path)
     if output:
-        write_rows(output, key_column, match_rows(summaries))
+        queries = [each.text or " + ".join(map(works.as_given, each.liked)) for each in found]
+        write_rows(output, key_column, match_rows(queries, summaries))
     if json:
         return print_json(summaries)
     for each, summary in zip(found, summaries, strict=True):

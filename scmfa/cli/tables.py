@@ -1,6 +1,8 @@
 """What `--output` writes: a spreadsheet whose first column is the key of the user's own table."""
 
+import os
 from collections.abc import Sequence
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +33,16 @@ def write_rows(path: Path, key_column: str | None, rows: Sequence[Row]) -> None:
     warn(f"Wrote {len(rows):,} rows to {written}")
 
 
-def prediction_rows(results: Sequence[dict[str, Any]]) -> list[Row]:
-    rows: dict[str, Row] = {}
-    for result in results:
+def prediction_rows(collection: Collection | None, results: Sequence[dict[str, Any]]) -> list[Row]:
+    """One for each work or other image. Of several views, the first in the collection answers for the work."""
+    places = {str(path): place for place, path in enumerate(collection.paths if collection else ())}
+    rows: dict[str, Row] = {result.get("key", result["file"]): {} for result in results}
+    for result in sorted(results, key=lambda each: -places.get(os.path.abspath(each["file"]), 0)):  # noqa: PTH100
         task, key = result["task"], result.get("key", result["file"])
-        rows.setdefault(key, {"key": key, "work": result.get("caption"), "catalogued as": result.get("attribution")})
         rows[key] |= {
+            "key": key,
+            "work": result.get("caption"),
+            "catalogued as": result.get("attribution"),
             f"suggested {task}": result["label"],
             f"{task} probability": round(result["probability"], 3),
             f"plausible {task}": "; ".join(result["plausible"]),
@@ -52,7 +58,7 @@ def audit_rows(collection: Collection, duplicates: list[list[str]], doubtful: li
     def row(record: Record) -> Row:
         return found.setdefault(record.key, {"key": record.key, "work": record.caption()})
 
-    for doubt in doubtful:
+    for doubt in reversed(doubtful):  # so the most doubted view of a work is the one that stays
         task = doubt["task"]
         row(records[doubt["file"]]).update(
             {
@@ -62,21 +68,24 @@ def audit_rows(collection: Collection, duplicates: list[list[str]], doubtful: li
                 f"{task} probability": round(doubt["probability"], 3),
             }
         )
+    copies: dict[str, dict[str, None]] = {}
     for names in duplicates:
-        for name in names:
-            row(records[name])["same picture as"] = "; ".join(records[other].key for other in names if other != name)
+        for record, other in permutations((records[name] for name in names), 2):
+            if record.key != other.key:  # a master and its access copy are one work
+                copies.setdefault(record.key, {})[other.key] = None
+                row(record)
+    for key, others in copies.items():
+        found[key]["same picture as"] = "; ".join(others)
     return [found[key] for key in dict.fromkeys(record.key for record in collection.records) if key in found]
 
 
-def match_rows(summaries: Sequence[dict[str, Any]]) -> list[Row]:
-    return [
-        {
-            "key": match["key"],
-            "work": match["caption"],
-            "query": each["query"],
-            "rank": rank,
-            "score": round(match["score"], 3),
-        }
-        for each in summaries
-        for rank, match in enumerate(each["results"], 1)
-    ]
+def match_rows(queries: Sequence[str], summaries: Sequence[dict[str, Any]]) -> list[Row]:
+    """For each query, one for each work found, with the score of its best view."""
+    rows = []
+    for query, summary in zip(queries, summaries, strict=True):
+        works: dict[str, Row] = {}
+        for match in summary["results"]:
+            row = {"key": match["key"], "work": match["caption"], "query": query, "rank": len(works) + 1}
+            works.setdefault(match["key"], row | {"score": round(match["score"], 3)})
+        rows += works.values()
+    return rows

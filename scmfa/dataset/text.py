@@ -57,9 +57,10 @@ def loose(name: str) -> str:
 
 
 def listed(items: Iterable[object], most: int = 5) -> str:
-    """The first few items with commas between, and how many more there are."""
+    """The first few items with commas between, or semicolons if they hold commas, and how many more there are."""
     texts = list(map(str, items))
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+    between = "; " if any(", " in text for text in texts[:most]) else ", "
+    return between.join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 def on_rows(numbers: Iterable[int]) -> str:

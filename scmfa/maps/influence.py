@@ -107,7 +107,8 @@ class Influence:
         if not self.edges:
             first, second, best = strongest
             return f"No pair reaches {threshold:g}. The strongest correlation is {best:.3f}: {first} and {second}."
-        linked = f"{sum(map(len, self.clusters))} of {len(self.graph)} {self.column} labels are linked"
+        labels = "labels" if self.column == "label" else f"{self.column} labels"
+        linked = f"{sum(map(len, self.clusters))} of {len(self.graph)} {labels} are linked"
         return f"At a correlation of {threshold:g}, {linked}, in these clusters:"
 
     def summary(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from scmfa.search.index import Region, cropped
 from scmfa.search.recommend import Recommendation
 from scmfa.storage.outputs import Outputs
 
-_CAPTION_WIDTH = 36
+_CAPTION_WIDTH = 32  # about as many letters as fit under a tile
 MOST_TILES, MOST_QUERIES = 400, 20  # a sheet of 20 by 20
 
 

@@ -77,6 +77,37 @@ def test_audit_and_recommend_take_numbers_and_give_them_back(cli, catalogue):
     assert {row["Object Number"] for row in read("like.csv")} == {"019.10", "021.10", "023.10", "025.10"}
 
 
+def test_a_sheet_has_one_row_for_a_work_with_several_views(cli, catalogue):
+    rows, files = read("objects.csv"), [row["Image URL"].split("/", 3)[3].split("?")[0] for row in read("objects.csv")]
+    shutil.copy(files[19], "images/access.jpg")
+    views = {19: [files[19], "images/access.jpg"], 20: [files[20], files[3]]}
+    rows = [row | {"Image URL": "|".join(views.get(n, [files[n]]))} for n, row in enumerate(rows) if n != 3]
+    with Path("objects.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    assert "images (" in cli("train").out
+
+    for given in (views[20], views[20][::-1]):
+        cli("predict", *given, "--output", "answers.csv")
+        assert [row["suggested artist"] for row in read("answers.csv")] == ["Tiler A"]
+    cli("audit", "--output", "audit.csv")
+    assert {row["Object Number"] for row in read("audit.csv") if row["same picture as"]} == {"000.10", "054.10"}
+    cli("index")
+    cli("recommend", "018.10", "--top", 100, "--output", "like.csv")
+    found = read("like.csv")
+    assert len({row["Object Number"] for row in found}) == len(found) == int(found[-1]["rank"]) == len(rows) - 1
+    assert {row["query"] for row in found} == {"018.10"}  # and not the path of its image
+
+
+def test_a_number_is_not_denied_when_the_table_is_gone(cli, catalogue):
+    Path("objects.csv").rename("moved.csv")
+    assert "objects.csv cannot be read" in cli("predict", "020.10", code=2).err
+
+
+def test_inverted_names_are_listed_apart(cli, catalogue):
+    Path("objects.csv").write_text(Path("objects.csv").read_text().replace(",Swirler A,", ',"Gogh, Vincent van",'))
+    assert "Gogh, Vincent van; " in cli("train").out
+
+
 def test_dates_reach_the_graph_and_only_the_record_reaches_the_report(cli, catalogue):
     cli("influence", "--threshold", "-1")
     assert all(1870 < int(row["year"]) < 1950 for row in read("scmfa-workspace/influence/nodes.csv"))

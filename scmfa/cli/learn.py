@@ -113,8 +113,7 @@ def embed(
 
 
 def print_training(workspace: "Workspace", training: "Training") -> None:
-    records = training.dataset.collection.records
-    noun = "works" if len({record.key for record in records}) == len(records) else "images"
+    noun = "images" if any(training.dataset.collection.same_work or ()) else "works"
     for task, facts in training.summary()["tasks"].items():
         unlabelled = f" ({facts['unlabelled']:,} more have no label)" if facts["unlabelled"] else ""
         copies = facts["images"] - facts["cross_validation"]["n_test"]

@@ -81,7 +81,7 @@ def audit_rows(collection: Collection, duplicates: list[list[str]], doubtful: li
 
 def match_rows(queries: Sequence[str], summaries: Sequence[dict[str, Any]]) -> list[Row]:
     """For each query, one for each work found, with the score of its best view."""
-    rows = []
+    rows: list[Row] = []
     for query, summary in zip(queries, summaries, strict=True):
         works: dict[str, Row] = {}
         for match in summary["results"]:

@@ -11,7 +11,7 @@ from scmfa.dataset.dates import Span, parse_date
 from scmfa.dataset.headers import Headers, bare_header, header_words, required_position
 from scmfa.dataset.painters import Credit, read_painters
 from scmfa.dataset.record import Record
-from scmfa.dataset.references import URL
+from scmfa.dataset.references import URL, parse_reference
 from scmfa.dataset.rows import Row
 from scmfa.dataset.text import label_key, printable, tidy, unify_labels
 from scmfa.dataset.words import words_of
@@ -70,8 +70,9 @@ class Catalogue:
                 candidates = [index for index in candidates if not headers.rank(header[index], "forename")]
             if part in ("artist", "title") and not candidates and not headers.playing(header, "surname"):
                 candidates = headers.mentioning(header, part)
-            if part == "accession":  # Dublin Core has no other place for it
-                candidates += [i for i, cell in enumerate(header) if header_words(cell)[-1:] == ("identifier",)]
+            if part == "accession":  # Dublin Core has no other place for it, but puts URLs and paths there too
+                named = (i for i, cell in enumerate(header) if header_words(cell)[-1:] == ("identifier",))
+                candidates += [i for i in named if not any(parse_reference(cell).absolute for cell in self._cells(i))]
             taken = [index for name, index in parts.items() if name != "file" or part not in ("accession", "title")]
             if part not in parts and (candidates := [index for index in candidates if index not in taken]):
                 # Wikidata has `creator`, a URL, beside `creatorLabel`.

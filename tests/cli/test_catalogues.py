@@ -115,6 +115,22 @@ def test_dates_reach_the_graph_and_only_the_record_reaches_the_report(cli, catal
     assert "example.org" not in Path("scmfa-workspace/report/data.js").read_text()
 
 
+@pytest.mark.parametrize("place", ["https://intranet.example.org/", "/srv/intranet/", "C:\\intranet\\"])
+def test_an_identifier_that_is_a_url_or_a_path_stays_out_of_the_report(cli, catalogue, place):
+    rows = [{"Identifier": place + row.pop("Object Number")} | row for row in read("objects.csv")]
+    with Path("objects.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    assert "identifier" in cli("report", "--json").json["left_out"]
+    assert "intranet" not in Path("scmfa-workspace/report/data.js").read_text()
+
+
+def test_untrained_folders_are_just_labels_in_the_graph(cli, paintings):
+    for row in read(paintings)[:18:2]:
+        Path("folders", row["artist"]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(paintings.parent / row["file"], Path("folders", row["artist"]))
+    assert "2 of 2 labels are linked" in cli("influence", "folders", "--threshold", "-1").out
+
+
 def test_a_config_extends_the_words_and_the_model_keeps_them(cli, catalogue, tiny):
     Path("objects.csv").write_text(Path("objects.csv").read_text().replace("Workshop of", "Pracownia"))
     Path("polish.toml").write_text(tiny.read_text() + '[words]\nqualifiers = ["pracownia"]\n')

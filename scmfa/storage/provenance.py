@@ -36,9 +36,13 @@ def of_listing(collection: Collection) -> Provenance:
 
 
 def of_labels(collection: Collection, task: str) -> Provenance:
-    """The names and labels of a task's training works, for a reader that opens no image."""
+    """The names, labels and views of a task's training works, for a reader that opens no image."""
     labels = collection.labels.get(task, [None] * len(collection))
-    return {"labels": key_of(sorted((collection.names[i], labels[i]) for i in collection.training if labels[i]))}
+    rows, views = [i for i in collection.training if labels[i]], collection.same_work or [None] * len(collection)
+    return {
+        "labels": key_of(sorted((collection.names[i], labels[i]) for i in rows)),
+        "named views": key_of(sorted((collection.names[i], views[i]) for i in rows if views[i])),
+    }
 
 
 def of_models(headers: list[dict[str, Any]]) -> Provenance:

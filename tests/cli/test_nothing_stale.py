@@ -12,6 +12,7 @@ from scmfa.storage import database, files
 EDITS = {
     "relabel": lambda rows: [rows[0] | {"artist": "Tiler A"}, *rows[1:]],
     "rename": lambda rows: [row | {"artist": row["artist"].replace("Tiler", "Paver")} for row in rows],
+    "views": lambda rows: [row | {"same_work": "one" if n < 2 else ""} for n, row in enumerate(rows)],
     "delete": lambda rows: rows[4:],
 }
 

@@ -60,7 +60,7 @@ def test_the_real_set_and_its_table(shared_data):
     assert len(set(collection.labels["artist"])) == 91 and collection.split.count("train") == 2275
     styled = collection.subset(i for i, style in enumerate(collection.labels["style"]) if style)
     assert (styled.split.count("train"), styled.split.count("test")) == (1250, 1088)
-    assert is_official(collection) and not is_official(styled.paths, styled.split)
+    assert is_official(collection) and not is_official(styled)
     table = Collection.load(shared_data / "painting91-labels.csv", images=shared_data / "Paintings91" / "Images")
     assert is_official(table)
     table.split[:2] = table.split[1::-1]

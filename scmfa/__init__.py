@@ -17,6 +17,7 @@ _HOMES = {
     "preset_pipeline": "embedding.estimator",
     "Collection": "dataset.collection",
     "check": "dataset.check",
+    "Painting": "canvas.reader",
     "Model": "attribution.model",
     "ImageIndex": "search.image_index",
     "Config": "config",

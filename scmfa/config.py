@@ -98,7 +98,7 @@ class Config(_Table):
     ----------
     name : str
         That of the preset or the file.
-    size, seed, engine, vocabulary, unlabelled, blocks, learning, keypoints, layout
+    size, crop, seed, engine, vocabulary, unlabelled, blocks, learning, keypoints, layout
         The keys of a config file, which docs/config.md lists.
 
     Examples
@@ -112,6 +112,7 @@ class Config(_Table):
 
     name: str = "custom"
     size: int = Field(300, ge=32, le=4000)
+    crop: Literal["auto", "none"] = "auto"
     seed: int = Field(0, ge=0, lt=2**31)
     engine: Literal["native", "reference"] = "native"
     vocabulary: Literal["shipped", "collection"] = "shipped"

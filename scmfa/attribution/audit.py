@@ -65,7 +65,8 @@ def audit(
     with workspace.writing():
         collection = workspace.named(collection)
         models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
-        dataset = scan(workspace, collection, models[0].pipeline.size if models else Config.preset().size)
+        reading = models[0].pipeline if models else Config.preset()
+        dataset = scan(workspace, collection, reading.size, reading.crop)
         outdated_models(models, dataset)
         doubts = []
         for model in models:

@@ -58,7 +58,7 @@ def embed(
         models = trained_models(workspace, tasks)
         pipeline = models[0].pipeline if models and config is None else None
         config = config or Config.preset()
-        dataset = scan(workspace, workspace.named(collection), (pipeline or config).size)
+        dataset = scan(workspace, workspace.named(collection), (pipeline or config).size, (pipeline or config).crop)
         outdated_models(models, dataset)
         features, rows = (
             Vectors(dataset, pipeline) if pipeline else fit_pipeline(dataset, config),

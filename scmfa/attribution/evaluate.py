@@ -113,7 +113,9 @@ def evaluate(
             chosen = tasks_besides_artist(collection, chosen, named=bool(tasks))
         models = {task: stored_model(workspace, task) for task in chosen}
         configs = {task: config or (model.config if model else Config.preset()) for task, model in models.items()}
-        dataset, evaluations = scan(workspace, collection, configs[chosen[0]].size), []
+        first = models[chosen[0]]
+        reading = first.pipeline if first and not config else configs[chosen[0]]
+        dataset, evaluations = scan(workspace, collection, reading.size, reading.crop), []
         for task, model in models.items():
             if model is None:
                 log.info("No %s model is trained yet. Training it.", task)

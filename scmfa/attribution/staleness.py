@@ -20,7 +20,7 @@ def of_training(dataset: Dataset, task: str) -> Provenance:
     """The pictures and labels that a model of this task would be fitted on, whatever the files are called."""
     rows, labels = dataset.labelled(task, dataset.training), dataset.collection.labels[task]
     return {
-        "training set": key_of(sorted((dataset.digests[row], labels[row]) for row in rows)),
+        "training set": key_of(sorted((dataset.keys[row], labels[row]) for row in rows)),
         "views": dataset.cells_key(rows, [dataset.collection.same_work]),
     }
 
@@ -29,7 +29,7 @@ def of_evaluation(dataset: Dataset, task: str, model_id: str) -> Provenance:
     collection = dataset.collection
     columns = [collection.labels[task], collection.labels.get("artist"), collection.split, collection.same_work]
     labels = dataset.cells_key(range(len(dataset)), columns)
-    return {"model": model_id, "images": key_of(sorted(dataset.digests)), "labels": labels}
+    return {"model": model_id, "images": key_of(sorted(dataset.keys)), "labels": labels}
 
 
 def is_from(model: Classifier, dataset: Dataset) -> bool:

@@ -54,7 +54,7 @@ def predict_unlabelled(
         models = [model for model in models if tasks or model.task == "artist"] or models
         if not models:
             raise UserError(f"{workspace.path} has no model of this collection's labels. Run: scmfa train")
-        dataset, results = scan(workspace, collection, models[0].pipeline.size), []
+        dataset, results = scan(workspace, collection, models[0].pipeline.size, models[0].pipeline.crop), []
         outdated_models(models, dataset)
         works = merge_groups(np.arange(len(dataset)), dataset.collection.same_work)
         for model in models:

@@ -91,7 +91,7 @@ def train(
             collection = collection.without_labels(config.unlabelled)
         former = {task: _former_model(workspace, task, replace) for task in tasks}
         configs = {task: config or _former_config(model) for task, model in former.items()}
-        dataset = scan(workspace, collection, configs[tasks[0]].size)
+        dataset = scan(workspace, collection, configs[tasks[0]].size, configs[tasks[0]].crop)
         models = {
             task: model for task, model in former.items() if model and _is_as_trained(model, dataset, configs[task])
         }
@@ -138,7 +138,7 @@ def _is_as_trained(model: Model, dataset: Dataset, config: Config) -> bool:
         portable(listed.options), origin(listed.path)
     )
     same_names = is_current(about["provenance"], of_labels(listed, model.task))
-    return same_reading and same_names and is_fitted_on(model, dataset, config)
+    return same_reading and same_names and model.pipeline.crop == config.crop and is_fitted_on(model, dataset, config)
 
 
 def _former_model(workspace: Workspace, task: str, replace: bool) -> Model | None:

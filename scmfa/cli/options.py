@@ -6,8 +6,9 @@ from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
+from scmfa.canvas.crop import parse_crop
 from scmfa.cli.terminal import BAR
 from scmfa.errors import UserError
 
@@ -22,7 +23,23 @@ Data = Annotated[
 Tasks = Annotated[list[str] | None, Option("--task", help="A label column; may repeat. Default: every trained task.")]
 Json = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
 Output = Annotated[Path | None, Option(metavar="FILE", help="Write the answers to this .csv or .xlsx file too.")]
+CropOption = Annotated[
+    Any,
+    Option(
+        "--crop",
+        parser=lambda text: _crop(text),
+        metavar="auto|none|L,T,R,B",
+        help="Find the painting in the image, use all of it, or use this part, as shares from 0 to 1. Default: auto.",
+    ),
+]
 Jobs = Annotated[int | None, Option("--jobs", min=1, help="Threads to use. Default: every core.")]
+
+
+def _crop(text: str) -> Any:
+    try:
+        return parse_crop(text)
+    except UserError as error:  # typer would show only the value
+        raise BadParameter(str(error)) from error
 
 
 def open_workspace(

@@ -1,5 +1,6 @@
 """The one decoder: any image file to upright sRGB pixels at the working size, in bounded memory."""
 
+import io
 import os
 import stat
 from collections.abc import Callable
@@ -22,6 +23,7 @@ _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _JPEG2000_STARTS = (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")
 _HDR_STARTS = (b"v/1\x01", b"#?RADIAN", b"#?RGBE")  # OpenEXR and Radiance
 _BAND_PIXELS = 1 << 20
+ImageLike = np.ndarray | Image.Image | str | os.PathLike[str] | bytes
 _Rows = Callable[[int, int], Image.Image]
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -46,28 +48,28 @@ class UnreadableImage(UserError):
         return f"Cannot read {self.file}: {self.reason}."
 
 
-def decode(path: str | os.PathLike[str], size: int) -> np.ndarray:
+def decode(file: str | os.PathLike[str] | bytes, size: int, name: str = "", exact: bool = True) -> np.ndarray:
     """Read a file's first full-size picture as uint8 (h, w, 3): sRGB, upright, on white, with a long side of `size`.
 
-    A picture that already has that size is not resampled. Safe to call from any number of threads.
-    Raises `UnreadableImage`.
+    `file` is a path, or the content of a file called `name`. A picture that already has that size is not resampled.
+    Unless `exact`, it is only reduced by a whole factor that leaves at least that size, and is never enlarged.
+    Safe to call from any number of threads. Raises `UnreadableImage`.
     """
     try:
-        status = Path(path).stat()
-        if not stat.S_ISREG(status.st_mode):
+        if not isinstance(file, bytes) and not stat.S_ISREG(Path(file).stat().st_mode):
             raise UserError("not a file")
-        if status.st_size == 0:
-            raise UserError("the file is empty")
-        with Path(path).open("rb") as stream, pillow_limit_lifted:
-            start = stream.read(8)
+        with io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as stream, pillow_limit_lifted:
+            if not (start := stream.read(8)):
+                raise UserError("the file is empty")
             if start.startswith(_TIFF_STARTS + _JPEG2000_STARTS):
-                return _read_master(stream, size, tiff=start.startswith(_TIFF_STARTS))
-            return _read(_open(stream, start), stream, size)
+                return _read_master(stream, size, exact, tiff=start.startswith(_TIFF_STARTS))
+            return _read(_open(stream, start), stream, size, exact)
     except Exception as error:  # damaged files surface from the codecs as nearly every kind of exception
-        raise UnreadableImage(printable(os.fspath(path)), _reason(error)) from error
+        name = (name or "the image") if isinstance(file, bytes) else os.fspath(file)
+        raise UnreadableImage(printable(name), _reason(error)) from error
 
 
-def decode_open(image: Image.Image, size: int) -> np.ndarray:
+def decode_open(image: Image.Image, size: int, exact: bool = True) -> np.ndarray:
     """The same for an image that Pillow has open, which stays open."""
     opened: Any = image
     stream = getattr(opened, "fp", None)
@@ -76,12 +78,33 @@ def decode_open(image: Image.Image, size: int) -> np.ndarray:
     try:
         # Pillow misreads many masters, so one that it has not loaded yet is read from its file.
         if stream is not None and image.format in ("TIFF", "JPEG2000") and opened.tile:
-            return _read_master(stream, size, tiff=image.format == "TIFF", frame=image.tell())
+            return _read_master(stream, size, exact, tiff=image.format == "TIFF", frame=image.tell())
         profile = colour_profile(image, stream if image.format == "HEIF" or getattr(opened, "tile", None) else None)
-        return _finish(_shrink(image, size, None), profile, _orientation(image))
+        return _finish(_shrink(image, size, exact, None), profile, _orientation(image))
     except Exception as error:
         name = os.fsdecode(getattr(opened, "filename", "")) or "the image"
         raise UnreadableImage(printable(name), _reason(error)) from error
+
+
+def decode_any(image: ImageLike, size: int, name: str = "", exact: bool = True) -> np.ndarray:
+    """The same for either, or for an array (h, w) or (h, w, 3) of unsigned integers or of floats in [0, 1]."""
+    if isinstance(image, str | os.PathLike | bytes):
+        return decode(image, size, name, exact)
+    return decode_open(image if isinstance(image, Image.Image) else _from_array(np.asarray(image)), size, exact)
+
+
+def _from_array(pixels: np.ndarray) -> Image.Image:
+    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size or pixels.dtype.kind not in "ufb":
+        raise UserError(
+            f"an image is a path or an array of shape (h, w) or (h, w, 3), of unsigned integers or floats, "
+            f"not {pixels.dtype} of shape {pixels.shape}"
+        )
+    if pixels.dtype != np.uint8:
+        shares = pixels / np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else pixels
+        if not (shares.min() >= -1e-3 and shares.max() <= 1 + 1e-3):
+            raise UserError(f"a float image lies in [0, 1], not in [{shares.min():g}, {shares.max():g}]: rescale it")
+        pixels = np.rint(shares * 255.0).astype(np.uint8)
+    return Image.fromarray(pixels)
 
 
 def _reason(error: Exception) -> str:
@@ -110,24 +133,25 @@ def _open(stream: BinaryIO, start: bytes) -> Image.Image:
     return Image.open(stream, formats=("AVIF", "HEIF"))
 
 
-def _read(image: Image.Image, stream: BinaryIO, size: int) -> np.ndarray:
+def _read(image: Image.Image, stream: BinaryIO, size: int, exact: bool) -> np.ndarray:
     stored = image.size
     target = _scaled(stored, size)
+    wanted = (2 * target[0], 2 * target[1]) if exact else target
     # JPEG can be decoded at 1/2, 1/4 or 1/8 scale. Twice the target leaves the last step to Lanczos.
-    draft = image.draft(None, (2 * target[0], 2 * target[1])) if image.format in ("JPEG", "MPO") else None
+    draft = image.draft(None, wanted) if image.format in ("JPEG", "MPO") else None
     needed = decode_bytes(image, stored)
     check_limits(str(image.format), stored, needed)
     profile = colour_profile(image, stream)
     with memory_gate.holding(needed):
         try:
-            small = _shrink(image, size, draft[1][2:] if draft else None)
+            small = _shrink(image, size, exact, draft[1][2:] if draft else None)
             profile, orientation = image.info.get("icc_profile") or profile, _orientation(image)
         finally:
             image.close()  # frees the full picture before the next one is let in
     return _finish(small, profile, orientation)
 
 
-def _read_master(stream: BinaryIO, size: int, tiff: bool, frame: int = 0) -> np.ndarray:
+def _read_master(stream: BinaryIO, size: int, exact: bool, tiff: bool, frame: int = 0) -> np.ndarray:
     """Read a TIFF or JPEG 2000 file. Only these import tifffile and imagecodecs."""
     if tiff:
         from scmfa.dataset.tiff import open_tiff
@@ -141,7 +165,7 @@ def _read_master(stream: BinaryIO, size: int, tiff: bool, frame: int = 0) -> np.
     refuse_hdr_profile(master.profile or b"")
     # The picture is mirrored before it is reduced, so that it gives the very pixels of its upright copy.
     across, down = master.orientation in (2, 3, 7, 8), master.orientation in (3, 4, 6, 7)
-    (width, height), side = master.size, _box_side(master.size, size)
+    (width, height), side = master.size, _box_side(master.size, size, exact)
 
     def mirrored(rows: _Rows, top: int, bottom: int) -> Image.Image:
         band = ImageOps.flip(rows(height - bottom, height - top)) if down else rows(top, bottom)
@@ -152,7 +176,7 @@ def _read_master(stream: BinaryIO, size: int, tiff: bool, frame: int = 0) -> np.
     extent = master.size
     if master.orientation in (5, 6, 7, 8):
         reduced, extent = reduced.transpose(Image.Transpose.TRANSPOSE), (height, width)
-    return _finish(_resample(reduced, extent, side, size), master.profile, 1)
+    return _finish(_resample(reduced, extent, side, size) if exact else reduced, master.profile, 1)
 
 
 def _finish(small: Image.Image, profile: bytes | None, orientation: int) -> np.ndarray:
@@ -165,21 +189,21 @@ def _scaled(shape: tuple[float, float], size: int) -> tuple[int, int]:
     return width, height
 
 
-def _shrink(image: Image.Image, size: int, extent: tuple[float, float] | None) -> Image.Image:
+def _shrink(image: Image.Image, size: int, exact: bool, extent: tuple[float, float] | None) -> Image.Image:
     """Opaque 8-bit pixels at the working size. `extent` is the fractional size of a JPEG decoded at a small scale."""
     convert = band_converter(image)
     image.load()
-    side = _box_side(image.size, size)
+    side = _box_side(image.size, size, exact)
     if side == 1:
         reduced = convert(image)
     else:
         reduced = _reduce(lambda top, bottom: convert(image.crop((0, top, image.width, bottom))), image.size, side)
-    return _resample(reduced, extent or image.size, side, size)
+    return _resample(reduced, extent or image.size, side, size) if exact else reduced.copy()
 
 
-def _box_side(shape: tuple[int, int], size: int) -> int:
+def _box_side(shape: tuple[int, int], size: int, exact: bool) -> int:
     """Box averaging stops at three times the working size, where its blur no longer shows after Lanczos."""
-    return max(1, max(shape) // (3 * size))
+    return max(1, max(shape) // (3 * size if exact else size))
 
 
 def _reduce(rows: _Rows, shape: tuple[int, int], side: int) -> Image.Image:

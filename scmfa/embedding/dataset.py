@@ -4,15 +4,18 @@ import io
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from scmfa.canvas.crop import Corners
+from scmfa.canvas.finder import FINDER_VERSION
+from scmfa.canvas.reader import Painting
 from scmfa.dataset.collection import Collection
-from scmfa.dataset.copies import copy_groups, perceptual_hash
-from scmfa.dataset.decode import UnreadableImage, decode
+from scmfa.dataset.copies import HASH_SIZE, copy_groups, perceptual_hash
+from scmfa.dataset.decode import UnreadableImage
 from scmfa.dataset.listing import Skipped
 from scmfa.dataset.splits import merge_groups
 from scmfa.embedding.embedders import VERSION
@@ -36,13 +39,22 @@ class Source:
     digest: str
     size: int
     kept: Namespace
+    corners: Corners | None = None  # of the painting, where it is not the whole image
+
+    @property
+    def key(self) -> str:
+        """The name in the cache of whatever is computed from its pixels."""
+        return _key(self.digest, self.corners)
 
     def pixels(self, size: int | None = None) -> np.ndarray:
-        """uint8 (h, w, 3) with a long side of `size`, by default the one that the collection was scanned at."""
-        if size in (None, self.size) and (content := self.kept.get(self.digest)) is not None:
+        """The painting, uint8 (h, w, 3), with a long side of `size`: by default that of the collection's scan."""
+        if size in (None, self.size) and (content := self.kept.get(self.key)) is not None:
             return np.load(io.BytesIO(content), allow_pickle=False)
+        return self.read(Painting(self.path, self.corners or "none"), size or self.size)
+
+    def read(self, painting: Painting, size: int) -> np.ndarray:
         require_visible(self.path)
-        pixels = decode(self.path, size or self.size)
+        pixels = painting.pixels(size)
         # Features of other pixels, filed under this digest, would be wrong in every later run.
         if files.file_digest(self.path) != self.digest:
             raise UserError(f"{self.path} changed while it was being read. Run the command again.")
@@ -58,6 +70,7 @@ class Dataset:
     sources: list[Source]
     hashes: np.ndarray
     listed: Collection  # as it was read, with the images that then proved unreadable
+    crop: str = "none"
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -65,6 +78,11 @@ class Dataset:
     @cached_property
     def digests(self) -> list[str]:
         return [source.digest for source in self.sources]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """As `digests`, but a cropped image has one of its own."""
+        return [source.key for source in self.sources]
 
     @cached_property
     def copies(self) -> np.ndarray:
@@ -112,7 +130,7 @@ class Dataset:
 
         What it kept under another `key` is out of date.
         """
-        namespace, digests = self.workspace.cache.namespace(name), np.array(self.digests, "S32")
+        namespace, digests = self.workspace.cache.namespace(name), np.array(self.keys, "S32")
         kept = namespace.get_arrays("rows")
         kept = kept if kept and files.from_text_array(kept["key"]) == key else None
         places = files.places_in(kept["digests"], digests) if kept else np.full(len(self), -1)
@@ -139,7 +157,7 @@ class Dataset:
         """Every work's picture and name, and all that the collection says of it."""
         records = [record.summary() for record in self.collection.records]
         said = self.collection.labels, self.collection.split, self.collection.same_work
-        return {"dataset": files.key_of(VERSION, self.digests, self.collection.names, said, records)}
+        return {"dataset": files.key_of(VERSION, self.keys, self.collection.names, said, records)}
 
     def cells_key(self, rows: Iterable[int], columns: Sequence[Sequence[str | None] | None]) -> str:
         """A hash of these rows' filled cells, in which a work is known by its digest."""
@@ -160,9 +178,13 @@ def require_visible(path: Path) -> None:
         raise UserError(f"Cannot see {path}. It must stay in place, and a cluster's workers need it at that same path.")
 
 
-def scan(workspace: Workspace, collection: Collection, size: int) -> Dataset:
-    """Read every new image once, so that a bad file is found before any long job, and leave out those that fail."""
-    database, kept, recipe = workspace.database, kept_pixels(workspace, size), f"{VERSION}-{size}"
+def scan(workspace: Workspace, collection: Collection, size: int, crop: str = "auto") -> Dataset:
+    """Read every new image once, so that a bad file is found before any long job, and leave out those that fail.
+
+    With a `crop` of "auto", each image is the painting that is found in it.
+    """
+    database, kept = workspace.database, kept_pixels(workspace, size)
+    recipe = f"{VERSION}-{size}" + (f"-canvas-{FINDER_VERSION}" if crop == "auto" else "")
     known, reasons, sources, identities = database.identities(), {}, {}, {}
 
     def identified(path: Path) -> Identity | OSError:
@@ -177,20 +199,23 @@ def scan(workspace: Workspace, collection: Collection, size: int) -> Dataset:
             reasons[row] = f"cannot be opened ({identity.strerror})"
         else:
             sources[row], identities[os.fsencode(path)] = Source(path, identity.digest, size, kept), identity
-    workspace.cache.forget(database.record_files(origin(collection.path), identities))
+    hashes = database.perceptual_hashes(recipe)  # each is followed by the corners of its painting, if it has any
+    gone = database.record_files(origin(collection.path), identities)
+    workspace.cache.forget(gone | {_key(digest, _corners(hashes[digest])) for digest in gone & hashes.keys()})
 
-    hashes = database.perceptual_hashes(recipe)
     new = [row for row, source in sources.items() if source.digest not in hashes]
-    results = zip(new, workspace.runner.spread(_inspect, [sources[row] for row in new], "Reading images"), strict=True)
+    inspected = workspace.runner.spread(partial(_inspect, crop), [sources[row] for row in new], "Reading images")
+    results = zip(new, inspected, strict=True)
     for _ in range(0, len(new) + 1, _HASHES_AT_ONCE):
         found = {}
         for row, result in islice(results, _HASHES_AT_ONCE):
             if isinstance(result, str):
                 reasons[row] = result
             else:
-                found[sources[row].digest], pixels = result
+                digest, (marks, pixels) = sources[row].digest, result
+                found[digest] = marks
                 if pixels:
-                    kept.put(sources[row].digest, pixels)
+                    kept.put(_key(digest, _corners(marks)), pixels)
         database.record_hashes(recipe, found)
         hashes |= found
 
@@ -199,18 +224,31 @@ def scan(workspace: Workspace, collection: Collection, size: int) -> Dataset:
     if not good:
         example = f" ({skipped[0].file}: {skipped[0].reason})" if skipped else ""
         raise UserError(f"No image in {collection.path} can be read{example}. Check the files.")
-    stacked = np.frombuffer(bytearray().join(hashes[sources[row].digest] for row in good), np.uint8)
+    stacked = np.frombuffer(bytearray().join(hashes[sources[row].digest][:HASH_SIZE] for row in good), np.uint8)
     readable = replace(collection.subset(good), skipped=skipped)
-    return Dataset(workspace, readable, [sources[row] for row in good], stacked.reshape(len(good), -1), collection)
+    for row in good:
+        if corners := _corners(hashes[sources[row].digest]):
+            sources[row] = replace(sources[row], corners=corners)
+    chosen = [sources[row] for row in good]
+    return Dataset(workspace, readable, chosen, stacked.reshape(len(good), -1), collection, crop)
 
 
-def _inspect(source: Source) -> tuple[bytes, bytes] | str:
-    """An image's perceptual hash and, where its file is slow to decode, its pixels. Or else why it is unreadable."""
+def _corners(marks: bytes) -> Corners | None:
+    return np.frombuffer(marks[HASH_SIZE:], "<f8").reshape(4, 2).tolist() if len(marks) > HASH_SIZE else None
+
+
+def _key(digest: str, corners: Corners | None) -> str:
+    return digest[:8] + files.key_of(digest, corners) if corners else digest
+
+
+def _inspect(crop: str, source: Source) -> tuple[bytes, bytes] | str:
+    """An image's perceptual hash and corners and, if it is slow to read, its pixels. Or else why it is unreadable."""
+    painting = Painting(source.path, crop)
     try:
-        pixels = source.pixels()
+        pixels = source.read(painting, source.size)
     except UnreadableImage as error:
         return error.reason
     stored = io.BytesIO()
     if source.path.stat().st_size > pixels.nbytes:
         np.save(stored, pixels)
-    return perceptual_hash(pixels).tobytes(), stored.getvalue()
+    return perceptual_hash(pixels).tobytes() + np.array(painting.corners or [], "<f8").tobytes(), stored.getvalue()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +9,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from scmfa.canvas.reader import Painting
 from scmfa.config import Config
 from scmfa.embedding.embedders import Batch, Embedder, stacked, unpacked
 from scmfa.embedding.fitting import STATISTICS_WORKS, assembled, layout, shipped_statistics
 from scmfa.encoders.block import Block
 from scmfa.encoders.fusion import normalisation
-from scmfa.encoders.images import ImageLike, as_picture, listed_images, on_threads
+from scmfa.encoders.images import ImageLike, listed_images, on_threads
 from scmfa.errors import UserError
 from scmfa.learning.estimators import SCMFAClassifier
 
@@ -93,12 +93,12 @@ class PresetEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         return np.hstack(list(self.pipeline_.normalised(self._entries(self.pipeline_.embedders, listed_images(X)))))
 
     def _entries(self, embedders: list[Embedder], images: list[ImageLike]) -> list[list[bytes]]:
-        def pixels(row: int, size: int) -> np.ndarray:
-            return as_picture(images[row], size).rgb
+        crop = _config(self.config).crop
 
-        return on_threads(
-            lambda row: Batch([partial(pixels, row)]).entries(embedders)[0], range(len(images)), self.n_jobs
-        )
+        def entries(row: int) -> list[bytes]:
+            return Batch([Painting(images[row], crop).pixels]).entries(embedders)[0]
+
+        return on_threads(entries, range(len(images)), self.n_jobs)
 
 
 def preset_pipeline(config: str | Config = "default") -> Pipeline:

@@ -68,13 +68,13 @@ def fit_pipeline(dataset: Dataset, config: Config) -> Vectors:
     given = [shipped_statistics(embedder, flag) for embedder, (_, flag) in zip(embedders, blocks, strict=True)]
     ids, ready = [embedder.id for embedder in embedders], shipped.pipeline()
     if all(given) and (ids, groups) == ([embedder.id for embedder in ready.embedders], ready.groups):
-        return Vectors(dataset, ready)
+        return Vectors(dataset, replace(ready, crop=dataset.crop))
 
     sample, workspace = dataset.training_sample(APPEARANCE_WORKS), dataset.workspace
-    name = files.key_of(ids, [flag for _, flag in blocks], groups, [dataset.digests[row] for row in sample])
+    name = files.key_of(ids, [flag for _, flag in blocks], groups, [dataset.keys[row] for row in sample])
     namespace, entries = workspace.cache.namespace(f"pipeline-{name}"), Entries(dataset, embedders)
     if arrays := namespace.get_arrays("fitted"):
-        return Vectors(dataset, FeaturePipeline(embedders, groups, arrays))
+        return Vectors(dataset, FeaturePipeline(embedders, groups, arrays, dataset.crop))
 
     def statistics(block: int) -> Statistics:
         read = partial(entries.read, block, sample[:STATISTICS_WORKS])
@@ -82,7 +82,7 @@ def fit_pipeline(dataset: Dataset, config: Config) -> Vectors:
 
     entries.ensure(sample)
     found = workspace.runner.map(statistics, range(len(blocks)), "Normalising", at_once=HEAVY_THREADS)
-    pipeline = assembled(embedders, groups, list(found))
+    pipeline = replace(assembled(embedders, groups, list(found)), crop=dataset.crop)
     sketches = Vectors(dataset, pipeline).map(pipeline.sketch, sample)
     with workspace.runner.blas(1):
         pipeline = replace(pipeline, arrays=pipeline.arrays | {"axes": principal_axes(sketches).astype(np.float16)})
@@ -104,8 +104,8 @@ def fit_blocks(
     blocks = [block.for_works(len(np.unique(dataset.groups[dataset.training]))) for block in blocks]
     sample = [dataset.sources[row] for row in sampled]
     taught = {} if classes is None else {0: np.unique(classes[sampled], return_inverse=True)[1]}
-    size, digests = size or sample[0].size, [source.digest for source in sample]
-    namespace = dataset.workspace.cache.namespace(f"encoders-{files.key_of(VERSION, size, seed, digests)}")
+    size, keys = size or sample[0].size, [source.key for source in sample]
+    namespace = dataset.workspace.cache.namespace(f"encoders-{files.key_of(VERSION, size, seed, keys)}")
     names = [files.key_of(asdict(block), taught.get(number)) for number, block in enumerate(blocks)]
     states = [namespace.get_arrays(name) if b.sample_size else {} for name, b in zip(names, blocks, strict=True)]
     missing = [number for number, state in enumerate(states) if state is None]

@@ -20,15 +20,17 @@ class FeaturePipeline:
     embedders: list[Embedder]
     groups: list[FeatureGroup]
     arrays: files.Arrays  # mean/N and scale/N for block N, the `buckets` where their sketches start, and the `axes`
+    crop: str = "none"  # how its works were read, and so how a query is. Files that do not say were not cropped
 
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: files.Arrays) -> "FeaturePipeline":
         own = {name: array for name, array in arrays.items() if not name.startswith("embedders/")}
-        return cls(restored_embedders(header["embedders"], arrays), [FeatureGroup(*g) for g in header["groups"]], own)
+        groups = [FeatureGroup(*group) for group in header["groups"]]
+        return cls(restored_embedders(header["embedders"], arrays), groups, own, header.get("crop", "none"))
 
     def stored(self) -> tuple[dict[str, Any], files.Arrays]:
         headers, states = stored_embedders(self.embedders)
-        return {"embedders": headers, "groups": self.groups}, states | self.arrays
+        return {"embedders": headers, "groups": self.groups, "crop": self.crop}, states | self.arrays
 
     @cached_property
     def id(self) -> str:

@@ -35,25 +35,25 @@ class Entries:
         """Embed whatever the cache lacks of these works."""
         namespaces, runner = [self._namespace(embedder) for embedder in self.embedders], self.dataset.workspace.runner
         present = [namespace.names() for namespace in namespaces]
-        sources = {self.dataset.digests[row]: self.dataset.sources[row] for row in rows}.values()
-        lacking = [source for source in sources if not all(source.digest in names for names in present)]
+        sources = {self.dataset.keys[row]: self.dataset.sources[row] for row in rows}.values()
+        lacking = [source for source in sources if not all(source.key in names for names in present)]
         size = 1 if runner.device == "cpu" else _GPU_BATCH
         batches = [lacking[start : start + size] for start in range(0, len(lacking), size)]
-        jobs = [(b, [n for n, names in enumerate(present) if any(s.digest not in names for s in b)]) for b in batches]
+        jobs = [(b, [n for n, names in enumerate(present) if any(s.key not in names for s in b)]) for b in batches]
         self._check_disk([self.embedders[n] for batch, numbers in jobs for n in numbers * len(batch)], len(lacking))
         results = runner.spread(partial(_embed, self.embedders, runner.device), jobs, "Encoding")
         for (batch, numbers), encoded in zip(jobs, results, strict=True):
             for source, entries in zip(batch, encoded, strict=True):
                 for number, entry in zip(numbers, entries, strict=True):
-                    namespaces[number].put(source.digest, entry)
+                    namespaces[number].put(source.key, entry)
 
     def read(self, number: int, rows: np.ndarray) -> np.ndarray:
         """One embedder's `stacked` entries. A damaged one is computed again."""
         namespace, device = self._namespace(self.embedders[number]), self.dataset.workspace.runner.device
 
         def entry(source: Source) -> bytes | memoryview:
-            if (found := namespace.get(source.digest)) is None:
-                namespace.put(source.digest, again := _embed(self.embedders, device, ([source], [number]))[0][0])
+            if (found := namespace.get(source.key)) is None:
+                namespace.put(source.key, again := _embed(self.embedders, device, ([source], [number]))[0][0])
             return found or again
 
         return stacked((entry(self.dataset.sources[row]) for row in rows), len(rows))
@@ -106,7 +106,7 @@ class Vectors:
     def grams(self, task: str, data: Blocks, groups: Sequence[FeatureGroup]) -> np.ndarray:
         """`data.grams(groups)`, of which only the rows of new works are computed. Each task keeps its last kernels."""
         namespace = self.dataset.workspace.cache.namespace(f"kernels-{self.pipeline.id}")
-        digests = np.array([self.dataset.digests[row] for row in data.rows], "S32")
+        digests = np.array([self.dataset.keys[row] for row in data.rows], "S32")
         names = sorted(namespace.names(), key=lambda name: name != files.key_of(task))
         kept = next(filter(None, map(namespace.get_arrays, names)), None)
         places = files.places_in(kept["digests"], digests) if kept else np.full(len(digests), -1)

@@ -10,42 +10,22 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from scmfa.dataset.decode import decode, decode_open
+from scmfa.dataset.decode import ImageLike, decode_any
 from scmfa.encoders.base import State
 from scmfa.encoders.block import Block, pooled_sample
 from scmfa.errors import UserError
 from scmfa.features.picture import Picture
 
-ImageLike = np.ndarray | Image.Image | str | os.PathLike[str]
-
 
 def as_picture(image: ImageLike, size: int) -> Picture:
-    """A file or an array as a `Picture` with a long side of ``size``.
-
-    An array is (h, w) or (h, w, 3), of unsigned integers over their whole range or of floats in [0, 1].
-    """
-    if isinstance(image, str | os.PathLike):
-        return Picture(decode(image, size))
-    if isinstance(image, Image.Image):
-        return Picture(decode_open(image, size))
-    pixels = np.asarray(image)
-    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size or pixels.dtype.kind not in "ufb":
-        raise UserError(
-            f"an image is a path or an array of shape (h, w) or (h, w, 3), of unsigned integers or floats, "
-            f"not {pixels.dtype} of shape {pixels.shape}"
-        )
-    if pixels.dtype != np.uint8:
-        shares = pixels / np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else pixels
-        if not (shares.min() >= -1e-3 and shares.max() <= 1 + 1e-3):
-            raise UserError(f"a float image lies in [0, 1], not in [{shares.min():g}, {shares.max():g}]: rescale it")
-        pixels = np.rint(shares * 255.0).astype(np.uint8)
-    return Picture(decode_open(Image.fromarray(pixels), size))
+    """A file or an array as a `Picture` with a long side of ``size``."""
+    return Picture(decode_any(image, size))
 
 
 def listed_images(images: Iterable[ImageLike]) -> list[ImageLike]:
     # The rows of one colour picture would each pass for a grey picture a few pixels wide.
     one_array = isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
-    listed = [] if one_array or isinstance(images, str | os.PathLike | Image.Image) else list(images)
+    listed = [] if one_array or isinstance(images, str | bytes | os.PathLike | Image.Image) else list(images)
     if not listed:
         raise UserError("X must be a list of one or more images: put a single image in a list")
     return listed

@@ -63,7 +63,8 @@ class Embeddings:
 def compute_embeddings(workspace: Workspace, collection: Collection) -> Embeddings:
     """Under the pipeline of the artist model, or of another, or with none trained of the default preset."""
     models, config = sorted(trained_models(workspace), key=lambda model: model.task != "artist"), Config.preset()
-    dataset = scan(workspace, collection, (models[0].pipeline if models else config).size)
+    reading = models[0].pipeline if models else config
+    dataset = scan(workspace, collection, reading.size, reading.crop)
     rows = np.arange(len(dataset))
     appearance = appearance_of(models[0], dataset, rows) if models else fit_pipeline(dataset, config).appearance(rows)
     workspace.note(collection)

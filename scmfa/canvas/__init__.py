@@ -1,0 +1,1 @@
+"""A photograph to the painting in it: found, and straightened."""

@@ -140,7 +140,6 @@ function stylesPart() {
       "div",
       { class: "beside" },
       html("div", {}, families),
-      html("img", { src: "styles.png", alt: "The styles on their first two principal components" }),
     ),
   );
 }

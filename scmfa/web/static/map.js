@@ -76,7 +76,7 @@ function buildMap(section) {
     const words = searchable(search.value).split(/\s+/).filter(Boolean);
     const filters = [...picked].filter(([, codes]) => codes.size);
     if (words.length) {
-      texts ??= REPORT.files.map((file, work) => searchable([file, REPORT.captions[work], ...REPORT.columns.map((c) => labelOf(c, work))].join(" ")));
+      texts ??= REPORT.files.map((file, work) => searchable([file, ...REPORT.columns.map((c) => labelOf(c, work))].join(" ")));
     }
     const lit = everything.map(
       (work) =>

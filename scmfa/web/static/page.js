@@ -34,8 +34,7 @@ const labelOf = (column, work) => column?.names[column.codes[work]];
 const columnNamed = (name) => REPORT.columns.find((column) => column.name === name);
 const fileName = (work) => REPORT.files[work].split("/").pop();
 // A work with no title or number has its file for a caption, and its painter says more.
-const captionOf = (work) =>
-  REPORT.captions[work] === REPORT.files[work] ? (labelOf(REPORT.columns[0], work) ?? fileName(work)) : REPORT.captions[work];
+const captionOf = (work) => REPORT.titles[work] ?? labelOf(REPORT.columns[0], work) ?? fileName(work);
 
 function thumbnail(work, ...caption) {
   const name = REPORT.files[work];

@@ -1,6 +1,7 @@
-"""The audit: files that show the same picture, and works whose label a model doubts."""
+"""The audit: files that show the same picture, works whose label a model doubts, and unlikely dates."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,10 @@ from scmfa.attribution.model import Model
 from scmfa.attribution.staleness import outdated_models
 from scmfa.attribution.tasks import trained_models
 from scmfa.config import Config
+from scmfa.dataset.careers import Careers
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.dates import Span, gap_between, span_in_words
+from scmfa.dataset.filters import Filter, selected
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
@@ -28,12 +32,19 @@ class Audit:
     doubtful: list[dict[str, Any]]
     tasks: list[str]
     skipped: list[dict[str, str]]
+    misdated: list[dict[str, Any]]
 
 
 def audit(
-    workspace: Workspace, collection: Collection, tasks: list[str] | None = None, *, works: list[str] | None = None
+    workspace: Workspace,
+    collection: Collection,
+    tasks: list[str] | None = None,
+    *,
+    works: list[str] | None = None,
+    where: Filter | None = None,
+    where_not: Filter | None = None,
 ) -> Audit:
-    """Find the files that show the same picture, and the labels that the workspace's models doubt.
+    """Find the files that show the same picture, the labels that the workspace's models doubt, and unlikely dates.
 
     Parameters
     ----------
@@ -43,11 +54,13 @@ def audit(
         Trained tasks. By default all of them.
     works : list of str, optional
         Accession numbers. Only these works are listed.
+    where, where_not : dict, optional
+        As for `ImageIndex.recommend`. Only the works that pass are listed.
 
     Returns
     -------
     audit : Audit
-        Its `duplicates`, `doubtful`, `tasks` and `skipped` are what `scmfa audit --json` prints.
+        Its `duplicates`, `doubtful`, `misdated`, `tasks` and `skipped` are what `scmfa audit --json` prints.
 
     Examples
     --------
@@ -59,23 +72,24 @@ def audit(
     for number in works or []:
         if not collection.find(number):
             raise UserError(f"No work has the accession number {number!r}. scmfa check shows which column has them.")
-    wanted = (
-        {collection.names[i] for number in works for i in collection.find(number)} if works else set(collection.names)
-    )
     with workspace.writing():
         collection = workspace.named(collection)
-        models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
+        passed = selected(collection, where, where_not)
+        named = [i for number in works for i in collection.find(number)] if works else range(len(collection))
+        wanted = {collection.names[i] for i in named if passed[i]}
+        models = [model for model in trained_models(workspace, tasks, dates=True) if model.task in collection.labels]
         reading = models[0].pipeline if models else Config.preset()
         dataset = scan(workspace, collection, reading.size, reading.crop)
         outdated_models(models, dataset)
         doubts = []
-        for model in models:
+        for model in (model for model in models if not model.is_date):
             rows = dataset.labelled(model.task, np.arange(len(dataset)))
             doubts += doubtful(dataset, model, rows, predict_rows(model, dataset, rows).probabilities)
+        dates = misdated(dataset, models)
         workspace.note(collection)
     copies = [names for names in duplicates(dataset) if wanted.intersection(names)]
-    doubts = [doubt for doubt in doubts if doubt["file"] in wanted]
-    return Audit(copies, doubts, [model.task for model in models], dataset.skipped())
+    doubts, dates = ([each for each in found if each["file"] in wanted] for found in (doubts, dates))
+    return Audit(copies, doubts, [model.task for model in models], dataset.skipped(), dates)
 
 
 def duplicates(dataset: Dataset) -> list[list[str]]:
@@ -86,7 +100,11 @@ def duplicates(dataset: Dataset) -> list[list[str]]:
 
 
 def doubtful(dataset: Dataset, model: Model, rows: np.ndarray, probabilities: np.ndarray) -> list[dict[str, Any]]:
-    """The doubted works among `rows`, whose held-out `probabilities` are given, the most doubted first."""
+    """The doubted works among `rows`, whose held-out `probabilities` are given, the most doubted first.
+
+    A painter whom the work's date rules out is never suggested.
+    """
+    careers, records = Careers(dataset.collection), dataset.collection.records
     # With one training work, a class is absent from that work's held-out answer, which says nothing against it.
     examples = np.bincount(np.unique([model.known["labels"], model.known["groups"]], axis=1)[0])
     # Among few works the plausible set holds nearly every label, since the misfiled ones widen it.
@@ -96,12 +114,14 @@ def doubtful(dataset: Dataset, model: Model, rows: np.ndarray, probabilities: np
         own = None if label is None else model.class_number(label)
         if own is None or chances[own] >= threshold or examples[own] < 2:
             continue
+        if model.task == "artist" and careers.objection(model.classes[best], records[row].years):
+            continue
         if chances[best] >= max(SUGGESTION_PROBABILITY, SUGGESTION_ODDS * chances[own]):
             found.append(
                 {
                     "file": dataset.collection.names[row],
-                    "key": dataset.collection.records[row].key,
-                    "caption": dataset.collection.records[row].caption(),
+                    "key": records[row].key,
+                    "caption": records[row].caption(),
                     "task": model.task,
                     "label": label,
                     "label_probability": float(chances[own]),
@@ -110,3 +130,21 @@ def doubtful(dataset: Dataset, model: Model, rows: np.ndarray, probabilities: np
                 }
             )
     return sorted(found, key=lambda doubt: doubt["label_probability"])
+
+
+def misdated(dataset: Dataset, models: Sequence[Model] = ()) -> list[dict[str, Any]]:
+    """The works whose date is far from their painter's others, the farthest first."""
+    collection, careers = dataset.collection, Careers(dataset.collection)
+    found: dict[tuple[int, str], tuple[int, dict[str, Any]]] = {}
+
+    def add(row: int, task: str, years: Span, expected: Span, reason: str) -> None:
+        record, written = collection.records[row], collection.labels[task][row] or span_in_words(years)
+        entry: dict[str, Any] = record.summary() | {"file": record.file, "task": task, "date": written}
+        entry |= {"expected": list(expected), "reason": f"It is dated {written}, but {reason}."}
+        found.setdefault((row, task), (gap_between(years, expected), entry))
+
+    task = collection.key_of("date")
+    for row, painter in enumerate(collection.labels.get("artist", ()) if task in collection.labels else ()):
+        if painter and (years := collection.records[row].years) and (doubt := careers.misdated(painter, row)):
+            add(row, str(task), years, *doubt)
+    return [entry for _, entry in sorted(found.values(), key=lambda pair: -pair[0])]

@@ -55,6 +55,11 @@ class Classifier:
         """Changes whenever retraining changes the embedding."""
         return self.about["id"]
 
+    @property
+    def is_date(self) -> bool:
+        """Whether it gives a year and an interval. Its classes are then consecutive periods."""
+        return self.about.get("kind") == "date"
+
     def class_number(self, label: str) -> int | None:
         """A label's place among the classes, however another table spells it."""
         return self._by_label.get(label_key(label))

@@ -22,14 +22,17 @@ def stored_model(workspace: Workspace, task: str) -> Model | None:
     return workspace.opened(path, Model.load) if path in workspace.model_paths() else None
 
 
-def trained_models(workspace: Workspace, tasks: list[str] | None = None) -> list[Model]:
-    """The models of `tasks`, which must be trained, or else every model there is."""
+def trained_models(workspace: Workspace, tasks: list[str] | None = None, *, dates: bool = False) -> list[Model]:
+    """The models of `tasks`, which must be trained, or else every model there is. Date models only with `dates`."""
     tasks, stored = column_names(tasks), workspace.model_paths()
     for task in tasks:
         if workspace.model_path(task) not in stored:
             raise UserError(f"{workspace.path} has no {task} model. Run: scmfa train --task {task}")
     paths = [workspace.model_path(task) for task in tasks] if tasks else stored
-    return [workspace.opened(path, Model.load) for path in paths]
+    models = [workspace.opened(path, Model.load) for path in paths]
+    if tasks and not dates and (dating := [model.task for model in models if model.is_date]):
+        raise UserError(f"The {dating[0]} model gives years, and this needs labels. Choose another --task.")
+    return [model for model in models if dates or not model.is_date]
 
 
 def choose_tasks(

@@ -1,17 +1,15 @@
-"""The `predict` and `audit` commands."""
+"""The `predict` command."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from scmfa.cli import options as o
-from scmfa.cli.terminal import print_json, print_skipped, print_table, say
+from scmfa.cli.terminal import print_json, print_table, say
 from scmfa.errors import UserError
 
 if TYPE_CHECKING:
-    from scmfa.attribution.audit import Audit
     from scmfa.storage.workspace import Workspace
 
 _PLAUSIBLE_LISTED = 8
@@ -70,38 +68,6 @@ def predict(
         print_predictions(results)
 
 
-def audit(
-    workspace: "Workspace",
-    reading: dict[str, Any],
-    work: Annotated[
-        list[str] | None, Option(metavar="NUMBER", help="Only this work, by its accession number; may repeat.")
-    ] = None,
-    task: o.Tasks = None,
-    output: o.Output = None,
-    json: o.Json = False,
-) -> None:
-    """List duplicates, and works whose label the model doubts. DATA may be one work's accession number."""
-    from scmfa.attribution.audit import audit
-    from scmfa.cli import tables
-    from scmfa.cli.works import Works
-
-    tables.check_output(output)
-    data = reading["data"]
-    if data and not data.exists() and (own := Works(workspace).collection) and own.find(str(data)):
-        work, reading = [*(work or []), str(data)], reading | {"data": None}
-    collection = workspace.collection(**reading)
-    found = audit(workspace, collection, task, works=work)
-    if output:
-        tables.write_rows(
-            output, collection.key_column, tables.audit_rows(collection, found.duplicates, found.doubtful)
-        )
-    if json:
-        print_json(asdict(found))
-    else:
-        print_audit(found)
-    print_skipped(found.skipped)
-
-
 def print_predictions(results: list[dict[str, Any]]) -> None:
     from scmfa.attribution.verdicts import warning
 
@@ -121,20 +87,3 @@ def print_predictions(results: list[dict[str, Any]]) -> None:
             say("  Nearest known works:")
             print_table(((f"{w['score']:.2f}", w["label"], w["file"]) for w in result["nearest"]), indent=4)
             say(f"  Heat map: {result['explanation']}")
-
-
-def print_audit(found: "Audit") -> None:
-    say(f"Sets of files that show the same picture: {len(found.duplicates):,}")
-    say(*(f"  {' = '.join(group)}" for group in found.duplicates))
-    if not found.tasks:
-        say("No model is trained for these labels, so none was checked. Run scmfa train first.")
-        return
-    say(f"Doubted labels, each judged with the work held out of training: {len(found.doubtful):,}")
-    print_table(
-        (
-            d["caption"],
-            f"{d['task']}: {d['label']} ({d['label_probability']:.1%})",
-            f"{d['suggested']}? ({d['probability']:.0%})",
-        )
-        for d in found.doubtful
-    )

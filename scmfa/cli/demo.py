@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from scmfa.cli import options as o
-from scmfa.cli.attribute import print_audit, print_predictions
+from scmfa.cli.attribute import print_predictions
+from scmfa.cli.audit import print_audit
 from scmfa.cli.explore import print_influence
 from scmfa.cli.learn import print_evaluation, print_training
 from scmfa.cli.search import print_recommendation

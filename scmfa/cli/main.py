@@ -15,7 +15,7 @@ from pathlib import Path
 
 import typer
 
-from scmfa.cli import attribute, demo, explore, learn, search, upkeep
+from scmfa.cli import attribute, audit, demo, explore, learn, search, upkeep
 from scmfa.cli.options import with_shared_options
 from scmfa.cli.terminal import LogToStderr, warn
 from scmfa.errors import UserError
@@ -34,7 +34,7 @@ for command in (
     learn.evaluate,
     learn.embed,
     attribute.predict,
-    attribute.audit,
+    audit.audit,
     search.index,
     search.recommend,
     search.search,

@@ -32,6 +32,10 @@ CropOption = Annotated[
         help="Find the painting in the image, use all of it, or use this part, as shares from 0 to 1. Default: auto.",
     ),
 ]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="CONDITION", help="Only such works: style=Baroque, artist!=Monet or 'date<1700'; may repeat."),
+]
 Jobs = Annotated[int | None, Option("--jobs", min=1, help="Threads to use. Default: every core.")]
 
 
@@ -40,6 +44,13 @@ def _crop(text: str) -> Any:
         return parse_crop(text)
     except UserError as error:  # typer would show only the value
         raise BadParameter(str(error)) from error
+
+
+def filters(conditions: list[str] | None) -> dict[str, Any]:
+    """The values of `Where`, as the keywords `where` and `where_not`."""
+    from scmfa.dataset.filters import parse_where
+
+    return parse_where(conditions)
 
 
 def open_workspace(

@@ -27,10 +27,6 @@ Like = Annotated[
 ]
 Dislike = Annotated[list[str] | None, Option(metavar="IMAGE", help="A disliked work; may repeat.")]
 Top = Annotated[int, Option(min=1, help="How many works to list.")]
-Where = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Only works with this label or tag or, with !=, without it; may repeat."),
-]
 Montage = Annotated[
     Path | None, Option(metavar="FILE", help="Draw the results and their palettes in a .png or .jpg file.")
 ]
@@ -70,7 +66,7 @@ def recommend(
     by: By = None,
     top: Top = 10,
     color_weight: ColorWeight = None,
-    where: Where = None,
+    where: o.Where = None,
     other: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Leave out the query's own label: --other artist is anyone but this painter."),
@@ -91,7 +87,7 @@ def recommend(
     check_output(output)
     box, works = _region(region), Works(workspace)
     opened = open_index(workspace, by or ("keypoints" if color_weight is not None else None))
-    choices = _filters(where or []) | {"other": other or [], "top": top, "color_weight": color_weight}
+    choices = o.filters(where) | {"other": other or [], "top": top, "color_weight": color_weight}
     queries, liked, disliked = map(works.paths, (images, like, dislike))
     found = recommend(opened, workspace.runner, queries, liked, disliked, box, **choices)
     _deliver(found, works, opened.catalogue.records.get("key_column"), montage, box, output, json)
@@ -104,7 +100,7 @@ def search(
     like: Like = None,
     dislike: Dislike = None,
     top: Top = 10,
-    where: Where = None,
+    where: o.Where = None,
     montage: Montage = None,
     output: o.Output = None,
     json: o.Json = False,
@@ -117,7 +113,7 @@ def search(
     check_output(output)
     works = Works(workspace, collection := workspace.collection(data))
     liked, disliked = works.paths(like), works.paths(dislike)
-    found = search_text(workspace, collection, texts, like=liked, dislike=disliked, top=top, **_filters(where or []))
+    found = search_text(workspace, collection, texts, like=liked, dislike=disliked, top=top, **o.filters(where))
     _deliver(found, works, collection.key_column, montage, None, output, json)
 
 
@@ -202,17 +198,6 @@ def print_retrieval(evaluation: "RetrievalEvaluation") -> None:
         say(f"  {_GALLERIES[gallery]}:")
         rows = [(name, *(f"{own[key]:.3f}" for key in keys), f"{own['n_test']:,}") for name, own in criteria.items()]
         print_table([("Same", "Precision at 1", "at 4", "at 5", "Mean average", "Queries"), *rows], indent=4)
-
-
-def _filters(conditions: list[str]) -> dict[str, Any]:
-    filters: dict[str, dict[str, list[str]]] = {"where": {}, "where_not": {}}
-    for condition in conditions:
-        column, _, label = condition.partition("=")
-        if not label.strip():
-            raise UserError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, such as style=Baroque, not {condition!r}.")
-        kind = "where_not" if column.endswith("!") else "where"
-        filters[kind].setdefault(column.removesuffix("!").strip().lower(), []).append(label)
-    return filters
 
 
 def _region(text: str | None) -> tuple[float, float, float, float] | None:

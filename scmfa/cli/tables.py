@@ -51,7 +51,9 @@ def prediction_rows(collection: Collection | None, results: Sequence[dict[str, A
     return list(rows.values())
 
 
-def audit_rows(collection: Collection, duplicates: list[list[str]], doubtful: list[dict[str, Any]]) -> list[Row]:
+def audit_rows(
+    collection: Collection, duplicates: list[list[str]], doubtful: list[dict[str, Any]], misdated: Sequence[Row] = ()
+) -> list[Row]:
     """One for each work with a doubt or a copy, in the order of the collection."""
     records, found = dict(zip(collection.names, collection.records, strict=True)), dict[str, Row]()
 
@@ -68,6 +70,8 @@ def audit_rows(collection: Collection, duplicates: list[list[str]], doubtful: li
                 f"{task} probability": round(doubt["probability"], 3),
             }
         )
+    for doubt in reversed(misdated):
+        row(records[doubt["file"]])[f"{doubt['task']} warning"] = doubt["reason"]
     copies: dict[str, dict[str, None]] = {}
     for names in duplicates:
         for record, other in permutations((records[name] for name in names), 2):

@@ -76,6 +76,16 @@ def parse_date(text: str | None, words: Words = DEFAULT_WORDS) -> Span | None:
     return (min(first for first, _ in spans), max(last for _, last in spans)) if spans else None
 
 
+def gap_between(one: Span, other: Span) -> int:
+    """The years from the end of the earlier span to the start of the later, or 0 if they overlap."""
+    return max(one[0] - other[1], other[0] - one[1], 0)
+
+
+def span_in_words(span: Span) -> str:
+    """Such as "1650", "1650 to 1660" or "30 BC to 14"."""
+    return " to ".join(f"{-year} BC" if year < 0 else str(year) for year in dict.fromkeys(span))
+
+
 def _year_of_day(match: re.Match[str]) -> str:
     year = match[1] or match[4]
     return year if len(year) == 4 else ""  # 3/5/91 does not say which century

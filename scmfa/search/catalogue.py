@@ -1,23 +1,21 @@
 """What an index knows of its works besides their vectors, and which of them a query may return."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.copies import copies_of
+from scmfa.dataset.filters import passing
 from scmfa.dataset.splits import number_labels
-from scmfa.dataset.text import label_key, tags
+from scmfa.dataset.text import label_key
 from scmfa.errors import UserError
 from scmfa.storage.files import Arrays, from_text_array, text_array
 
 _TEXTS = ("names", "paths", "digests", "classes", "records")
-_PAINTER = {"painter": "artist"}
-Filter = Mapping[str, str | Iterable[str]]  # a label column, to one label or several
+_PARTS = {"painter": "artist", "year": "date"}
 
 
 @dataclass(frozen=True)
@@ -91,21 +89,11 @@ class Catalogue:
         rows = [row for own in hashes if own is not None for row in copies_of(own, self.hashes)]
         return np.isin(self.groups, self.groups[rows])
 
-    def having(self, column: str, labels: str | Iterable[str]) -> np.ndarray:
-        """Which works (n,) have one of these labels, or among their tags."""
-        names, codes = self._column(column)
-        known, spelling, wanted = defaultdict(list), {}, []
-        for code, name in enumerate(names):
-            for tag in (name, *tags(name)):
-                known[label_key(tag)].append(code)
-                spelling[label_key(tag)] = tag
-        for label in [labels] if isinstance(labels, str) else labels:
-            if label_key(label) not in known:
-                near = get_close_matches(label_key(label), known, n=5, cutoff=0)
-                offered = ", ".join(spelling[key] for key in near)
-                raise UserError(f"No indexed work has {column} {label!r}. The nearest labels are: {offered}.")
-            wanted += known[label_key(label)]
-        return np.isin(codes, wanted)
+    def having(self, column: str, conditions: str | Iterable[str]) -> np.ndarray:
+        """Which works (n,) pass the conditions on a column: labels, tags, or comparisons such as "<1700"."""
+        is_date = "years" in self.records and self._key(column) == self._key("date")
+        years = [self.records["years"].get(name) for name in self.names] if is_date else None
+        return passing(column, *self._column(column), conditions, years)
 
     def sharing(self, column: str, works: np.ndarray) -> np.ndarray:
         """Which works (n,) have the same label as one of `works`, a mask."""
@@ -118,17 +106,21 @@ class Catalogue:
             )
         return np.isin(codes, labels)
 
+    def _key(self, column: str) -> str:
+        keys = self.records.get("aliases", {}) | {label_key(name): name for name in self.classes}
+        part = _PARTS.get(label_key(column), label_key(column))
+        return label_key(keys.get(label_key(column)) or keys.get(part, part))
+
     def _column(self, column: str) -> tuple[list[str], np.ndarray]:
-        meant = (_PAINTER | self.records.get("aliases", {})).get(label_key(column), column)
         for place, (name, names) in enumerate(self.classes.items()):
-            if label_key(name) == label_key(meant):
+            if label_key(name) == self._key(column):
                 return names, self.codes[:, place]
         remedy = f"Choose one of: {', '.join(self.classes)}" if self.classes else "Index a collection that has labels"
         raise UserError(f"The index has no label column {column!r}. {remedy}.")
 
 
 def records_of(collection: Collection) -> dict[str, Any]:
-    """The header of the works' keys, other names for the columns, and by file name each work's key and caption."""
+    """The keys' header, other names for the columns, and by file name each work's key, caption and years."""
     aliases = {part: collection.key_of(part) for part in collection.roles} | {
         label_key(header): key for key, header in collection.reading.columns.items()
     }
@@ -137,6 +129,7 @@ def records_of(collection: Collection) -> dict[str, Any]:
         "key_column": collection.key_column,
         "aliases": {a: key for a, key in aliases.items() if key},
         "works": works,
+        "years": {record.file: record.years for record in collection.records if record.years},
     }
 
 

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from scmfa.dataset.copies import perceptual_hash
+from scmfa.dataset.filters import Filter
 from scmfa.encoders.images import ImageLike, as_picture, listed_images
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import average_precision
 from scmfa.retrieval.ranking import taste_weights
-from scmfa.search.catalogue import Catalogue, Filter, Match
+from scmfa.search.catalogue import Catalogue, Match
 from scmfa.search.methods import Method, Table, stacked_runs
 from scmfa.storage import files
 
@@ -159,6 +160,7 @@ class Index:
             Together they are one query.
         where, where_not : dict, optional
             From a column to a label or several. A result has one of those in `where`, and none of those in `where_not`.
+            Dates and numbers can be compared, as in ``{"date": [">=1600", "<1700"]}``.
         other : sequence of str
             Columns in which a result has a label that no liked work has.
         top, **options

@@ -18,3 +18,14 @@ def catalogue(tmp_path):
         return Collection.load(tmp_path / "works.csv", **options)
 
     return load
+
+
+@pytest.fixture
+def catalogue_of(catalogue):
+    """The same from a header and rows that name no files."""
+
+    def load(header, rows):
+        files = [f"{number}.jpg" for number in range(len(rows))]
+        return catalogue([["file", *header], *([file, *row] for file, row in zip(files, rows, strict=True))], files)
+
+    return load

@@ -74,7 +74,7 @@ def passing(
 
     @cache
     def spans() -> np.ndarray:
-        own = years or [*map(_extent, labels), None]
+        own: Sequence[tuple[float, float] | None] = years or [*map(_extent, labels), None]
         found = np.array([span or (np.nan, np.nan) for span in own], float)
         if np.isnan(found).all():
             raise UserError(f"No work has a date or a number as its {column}, so there is nothing to compare.")

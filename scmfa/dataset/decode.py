@@ -79,7 +79,8 @@ def decode_open(image: Image.Image, size: int, exact: bool = True) -> np.ndarray
         # Pillow misreads many masters, so one that it has not loaded yet is read from its file.
         if stream is not None and image.format in ("TIFF", "JPEG2000") and opened.tile:
             return _read_master(stream, size, exact, tiff=image.format == "TIFF", frame=image.tell())
-        profile = colour_profile(image, stream if image.format == "HEIF" or getattr(opened, "tile", None) else None)
+        unloaded = getattr(opened, "tile", None) or getattr(opened, "_im", image) is None  # AVIF may have no tiles
+        profile = colour_profile(image, stream if image.format == "HEIF" or unloaded else None)
         return _finish(_shrink(image, size, exact, None), profile, _orientation(image))
     except Exception as error:
         name = os.fsdecode(getattr(opened, "filename", "")) or "the image"

@@ -71,6 +71,10 @@ def recommend(
         list[str] | None,
         Option(metavar="COLUMN", help="Leave out the query's own label: --other artist is anyone but this painter."),
     ] = None,
+    per_painter: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most works by one painter. Default: a third of --top.")
+    ] = None,
+    look: Annotated[bool, Option("--look", help="Go by appearance alone, and not by the trained models.")] = False,
     region: Annotated[
         str | None,
         Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Search for this part of the image, as shares from 0 to 1."),
@@ -88,6 +92,7 @@ def recommend(
     box, works = _region(region), Works(workspace)
     opened = open_index(workspace, by or ("keypoints" if color_weight is not None else None))
     choices = o.filters(where) | {"other": other or [], "top": top, "color_weight": color_weight}
+    choices |= {"per_painter": per_painter, "look": look}
     queries, liked, disliked = map(works.paths, (images, like, dislike))
     found = recommend(opened, workspace.runner, queries, liked, disliked, box, **choices)
     _deliver(found, works, opened.catalogue.records.get("key_column"), montage, box, output, json)

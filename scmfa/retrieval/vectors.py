@@ -24,6 +24,12 @@ def joined(learned: list[np.ndarray], appearance: np.ndarray) -> np.ndarray:
     return unit_rows(np.hstack([*(weight * part for part in learned), unit_rows(appearance)], dtype=np.float32))
 
 
+def appearance_alone(row: np.ndarray, width: int) -> np.ndarray:
+    """A `joined` row whose product with another is the cosine of their last `width` columns, the appearance."""
+    appearance = row[-width:]
+    return np.pad(appearance / max(appearance @ appearance, 1e-12), (len(row) - width, 0))
+
+
 def towards_classes(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Unit rows (n, e) moved towards the means of their classes (n,), so that a work is found by its known label."""
     sums = np.zeros((labels.max() + 1, vectors.shape[1]), np.float32)

@@ -15,7 +15,7 @@ from scmfa.embedding.embedders import Embedder, Reader, encode_for_each
 from scmfa.embedding.pipeline import FeaturePipeline
 from scmfa.embedding.vectors import Vectors
 from scmfa.errors import UserError
-from scmfa.retrieval.vectors import CosineIndex, joined, towards_classes
+from scmfa.retrieval.vectors import CosineIndex, appearance_alone, joined, towards_classes
 from scmfa.search.methods import Table
 from scmfa.storage.files import Arrays
 from scmfa.storage.workspace import Workspace
@@ -74,6 +74,10 @@ class Embedding:
             known = model.head.similarity_space(model.known["embedding"], model.known["probabilities"])
             vectors[own.held_out] = towards_classes(known, model.known["labels"])[own.known[own.held_out]]
         yield joined(learned, answers[0].appearance)
+
+    def by_look(self, row: np.ndarray) -> np.ndarray:
+        """A query's row, changed so that its product with an indexed row is the cosine of their appearance."""
+        return appearance_alone(row, self.pipeline.arrays["axes"].shape[1])
 
     def table(self, rows: np.ndarray) -> Table:
         return CosineIndex.build(rows)

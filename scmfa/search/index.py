@@ -15,8 +15,10 @@ from scmfa.encoders.images import ImageLike, as_picture, listed_images
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import average_precision
 from scmfa.retrieval.ranking import taste_weights
+from scmfa.search.by_embedding import Embedding
 from scmfa.search.catalogue import Catalogue, Match
 from scmfa.search.methods import Method, Table, stacked_runs
+from scmfa.search.variety import Ranker, varied
 from scmfa.storage import files
 
 Region = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the width and the height
@@ -139,7 +141,7 @@ class Index:
         matches : list of Match
             The best first, each with its `id`, `file`, `path`, `score` and `labels`.
         """
-        return self._rank([self.query(image, region)], 1, np.ones(len(self), bool), top, options)
+        return self._ranker([self.query(image, region)], 1, options)(np.ones(len(self), bool), top)
 
     def recommend(
         self,
@@ -150,6 +152,9 @@ class Index:
         where: Filter | None = None,
         where_not: Filter | None = None,
         other: Sequence[str] = (),
+        among: np.ndarray | None = None,
+        per_painter: int | None = None,
+        look: bool = False,
         **options: Any,
     ) -> list[Match]:
         """The `top` works for someone who likes one image or several, never one of those images or a copy of it.
@@ -163,6 +168,13 @@ class Index:
             Dates and numbers can be compared, as in ``{"date": [">=1600", "<1700"]}``.
         other : sequence of str
             Columns in which a result has a label that no liked work has.
+        among : ndarray of bool, optional
+            For each of `ids`, whether it may be a result.
+        per_painter : int, optional
+            The most works by one painter, while there are others to show. By default a third of `top` in a search by
+            embedding, and otherwise no limit.
+        look : bool
+            Go by appearance alone, and not by what the trained models make of a work.
         top, **options
             As for `search`.
 
@@ -176,13 +188,18 @@ class Index:
             raise UserError("A recommendation starts from something liked. Give an image, or --like IMAGE.")
         copies = self.catalogue.copies([query.hash for query in liked])
         allowed = ~(copies | self.catalogue.copies([query.hash for query in disliked]))
+        allowed &= True if among is None else among
         for column, labels in (where or {}).items():
             allowed &= self.catalogue.having(column, labels)
         for column, labels in (where_not or {}).items():
             allowed &= ~self.catalogue.having(column, labels)
         for column in [other] if isinstance(other, str) else other:
             allowed &= ~self.catalogue.sharing(column, copies)
-        return self._rank(liked + disliked, len(liked), allowed, top, options)
+        queries = liked + disliked
+        if isinstance(self.method, Embedding):
+            per_painter = -(-top // 3) if per_painter is None else per_painter
+            queries = [Query(self.method.by_look(each.row), each.hash) if look else each for each in queries]
+        return varied(self._ranker(queries, len(liked), options), self.catalogue, allowed, top, per_painter)
 
     def average_precision(
         self, image: ImageLike | Query, expected: Iterable[int], *, top: int | None = None, **options: Any
@@ -209,21 +226,28 @@ class Index:
             np.array([match.id in wanted for match in found]), min(len(wanted), top or len(wanted))
         )
 
-    def _rank(
-        self, queries: list[Query], liked: int, allowed: np.ndarray, top: int, options: dict[str, Any]
-    ) -> list[Match]:
-        if top < 1:
-            raise UserError(f"top must be 1 or more, not {top}")
-        weights = taste_weights(liked, len(queries) - liked)
+    def _ranker(self, queries: list[Query], liked: int, options: dict[str, Any]) -> Ranker:
+        weights, settings = taste_weights(liked, len(queries) - liked), search_options(self.method, options)
         rows = np.stack([query.row for query in queries])
-        settings, wanted = search_options(self.method, options), top
-        while True:
-            found, scores = self.table.search(rows, weights, allowed, wanted, **settings)
-            matches = (self.catalogue.match(row, score) for row, score in zip(found, scores, strict=True))
-            intact = list(islice((each for each in matches if not self.is_intact or self.is_intact(each.id)), top))
-            if len(intact) == top or len(found) < wanted:
-                return intact
-            wanted *= 2
+
+        def rank(allowed: np.ndarray, top: int) -> list[Match]:
+            if (wanted := top) < 1:
+                raise UserError(f"top must be 1 or more, not {top}")
+            while True:
+                found, scores = self.table.search(rows, weights, allowed, wanted, **settings)
+                matches = (self.catalogue.match(row, score) for row, score in zip(found, scores, strict=True))
+                intact = list(islice((each for each in matches if not self.is_intact or self.is_intact(each.id)), top))
+                if len(intact) == top or len(found) < wanted:
+                    return intact
+                wanted *= 2
+
+        return rank
+
+
+def stored_query(index: Index, work: int) -> Query:
+    """The work with this id as a query of an index by embedding or by text, with no encoding."""
+    (row,) = np.flatnonzero(index.catalogue.ids == work)
+    return Query(index.table.rows()[row], index.catalogue.hashes[row])
 
 
 def search_options(method: Method, given: dict[str, Any]) -> dict[str, Any]:

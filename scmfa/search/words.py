@@ -1,16 +1,15 @@
 """Searching a collection in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from scmfa.dataset.collection import Collection
 from scmfa.embedding.queries import encode_queries
 from scmfa.errors import UserError
 from scmfa.search.by_text import Text
-from scmfa.search.index import Query
+from scmfa.search.catalogue import Match
+from scmfa.search.index import Index, Query
 from scmfa.search.indexing import update_index
 from scmfa.search.recommend import Recommendation
 from scmfa.storage.workspace import Workspace
@@ -59,17 +58,20 @@ def search_text(
     if not all(text.strip() for text in texts):
         raise UserError('A search takes some words, such as: scmfa search "women reading"')
     index = update_index(workspace, collection, "text", use=False).index
-    assert isinstance(index.method, Text)
     liked, disliked = (dict(encode_queries(images, index.query, workspace.runner.map)) for images in (like, dislike))
-    sample = index.table.rows()[:: len(index) // _SPREAD_WORKS + 1]
+    found = (search_in_words(index, text, liked.values(), disliked.values(), **choices) for text in texts)
+    return [Recommendation(list(liked), list(disliked), *each) for each in zip(found, texts, strict=True)]
 
-    def search(text: str, row: np.ndarray) -> Recommendation:
-        def matched(query: Query) -> Query:
-            """Pictures are far more like each other than like any text, so their scores get the text's spread."""
-            return Query(query.row * (sample @ row).std() / ((sample @ query.row).std() or 1), query.hash)
 
-        wanted = [Query(row, None), *map(matched, liked.values())]
-        results = index.recommend(wanted, dislike=list(map(matched, disliked.values())), **choices)
-        return Recommendation(list(liked), list(disliked), results, text)
+def search_in_words(
+    index: Index, text: str, liked: Iterable[Query] = (), disliked: Iterable[Query] = (), **choices: Any
+) -> list[Match]:
+    """One search of an open index by text."""
+    assert isinstance(index.method, Text)
+    (row,), sample = index.method.encode_texts([text]), index.table.rows()[:: len(index) // _SPREAD_WORKS + 1]
 
-    return list(map(search, texts, index.method.encode_texts(texts)))
+    def matched(query: Query) -> Query:
+        """Pictures are far more like each other than like any text, so their scores get the text's spread."""
+        return Query(query.row * (sample @ row).std() / ((sample @ query.row).std() or 1), query.hash)
+
+    return index.recommend([Query(row, None), *map(matched, liked)], dislike=list(map(matched, disliked)), **choices)

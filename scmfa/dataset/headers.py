@@ -11,7 +11,7 @@ from scmfa.errors import UserError
 
 _PARTS = ("file", "accession", "artist", "title", "date", "medium", "identifier")
 # Beside these parts' words a header may name the painter: "Artist Prefix".
-_OF_THE_PAINTER = ("qualifier", "role", "forename", "surname")
+_OF_THE_PAINTER = ("qualifier", "role", "forename", "surname", "name", "birth", "death", "life")
 _LONGEST = 80
 
 

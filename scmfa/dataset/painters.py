@@ -10,7 +10,7 @@ from scmfa.dataset.attributions import Attribution, parse_attribution
 from scmfa.dataset.text import UNLABELLED, label_key, tidy
 from scmfa.dataset.words import Words, words_of
 
-_ANOTHER_LIFE = 12  # years between two dates of birth, past which sources no longer differ about one person
+ANOTHER_LIFE = 12  # years between two dates of birth, past which sources no longer differ about one person
 _COMMON_WORD = 200  # names that share a word, past which it says nothing about any two of them
 _SEPARATOR = re.compile(r"(?<=[^\W\d_])[-_. ]+(?=[^\W\d_]|$)")
 
@@ -91,8 +91,8 @@ def _people(makers: dict[str, tuple[str, Attribution]]) -> dict[tuple[str, int |
     people = defaultdict(list)
     for cell, (key, maker) in makers.items():
         years, born = births.get(key), None
-        if years and maker.born and max(years) - min(years) > _ANOTHER_LIFE:
-            born = min(year for year in years if abs(year - maker.born) <= _ANOTHER_LIFE)
+        if years and maker.born and max(years) - min(years) > ANOTHER_LIFE:
+            born = min(year for year in years if abs(year - maker.born) <= ANOTHER_LIFE)
         people[key, born].append(cell)
     return people
 

@@ -30,11 +30,11 @@ def graph_figure(graph: nx.Graph, title: str, caption: str) -> Figure:
     """Each cluster in its colour. A line widens with its correlation, and is dashed below a stability of a half."""
     figure = new_figure(1, 1)
     clusters = clusters_of(graph)
-    sizes = [_name_sizes(figure, names) for names in clusters]
+    sizes = [name_sizes(figure, names) for names in clusters]
     layouts = [_cluster_layout(graph, names, size) for names, size in zip(clusters, sizes, strict=True)]
     extents = [(centres + size / 2).max(axis=0) + _MARGIN for centres, size in zip(layouts, sizes, strict=True)]
     corners, width, height = _shelve(extents)
-    axes = _page(figure, width, height, title, caption)
+    axes = page(figure, width, height, title, caption)
 
     threshold = graph.graph["threshold"]
     for names, centres, size, corner, color in zip(clusters, layouts, sizes, corners, cycle(COLORS), strict=False):
@@ -64,7 +64,7 @@ def graph_figure(graph: nx.Graph, title: str, caption: str) -> Figure:
 def styles_figure(plane: StylePlane) -> Figure:
     """The styles on their first two principal components, at one scale, coloured by cluster."""
     figure = new_figure(1, 1)
-    sizes = _name_sizes(figure, plane.names)
+    sizes = name_sizes(figure, plane.names)
     points = plane.points * max(440, 70 * math.sqrt(len(sizes))) / max(np.ptp(plane.points, axis=0).max(), 1e-12)
     centres = _place_apart(points, sizes, taken=(points, np.full_like(points, 9)))
     low, high = (centres - sizes / 2).min(axis=0) - _MARGIN, (centres + sizes / 2).max(axis=0) + _MARGIN
@@ -73,7 +73,7 @@ def styles_figure(plane: StylePlane) -> Figure:
         "Across: first principal component ({:.0%} of the variance). Up: second ({:.0%}). Colour: k-means cluster."
     )
     width, height = np.maximum(high, points.max(axis=0) + _MARGIN) - low
-    axes = _page(figure, width, height, "Styles, by their mean look", caption.format(*plane.explained))
+    axes = page(figure, width, height, "Styles, by their mean look", caption.format(*plane.explained))
     shift = np.array([(axes.get_xlim()[1] - 2 * _MARGIN - width) / 2, 0])
     axes.set(xlim=np.add(axes.get_xlim(), low[0] - shift[0]), ylim=np.add(axes.get_ylim(), low[1]))
 
@@ -88,7 +88,7 @@ def styles_figure(plane: StylePlane) -> Figure:
     return figure
 
 
-def _page(figure: Figure, width: float, height: float, title: str, caption: str) -> Axes:
+def page(figure: Figure, width: float, height: float, title: str, caption: str) -> Axes:
     """Size the figure for a drawing that spans (0, 0) to (width, height) points, with a heading above it."""
     width = max(width, 0.58 * 8 * len(caption), 0.6 * 13 * len(title)) + 2 * _MARGIN
     height += 3 * _MARGIN
@@ -101,7 +101,7 @@ def _page(figure: Figure, width: float, height: float, title: str, caption: str)
     return axes
 
 
-def _name_sizes(figure: Figure, names: list[str]) -> np.ndarray:
+def name_sizes(figure: Figure, names: list[str]) -> np.ndarray:
     """The width and height (m, 2) that each name needs."""
     measure = figure.canvas.get_renderer().get_text_width_height_descent  # type: ignore[attr-defined]
     with quiet_glyphs():

@@ -1,0 +1,49 @@
+"""Resemblance in what tells painters apart, and not in what varies within each painter's work, such as the subject.
+
+With W and B the covariances within and between classes, two means a and b are compared by their cosine under the
+product a' W⁻¹ B W⁻¹ b. That is Fisher's discriminant space, with each axis weighted by how far it spreads the classes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scmfa.encoders.fusion import unit_rows
+
+# The weight of the prior, in works and in classes: with fewer than these, a collection's own covariances are mostly noise.
+_PRIOR_WORKS = 500
+_PRIOR_CLASSES = 30
+_TINY = 1e-9
+
+
+class Scatter(NamedTuple):
+    """Covariances (d, d) of works about their class's mean, and of those means."""
+
+    within: np.ndarray
+    between: np.ndarray
+
+
+def scatter(deviations: np.ndarray, means: np.ndarray, prior: Scatter | None = None) -> Scatter:
+    """The covariances of works' `deviations` (n, d) from their centred `means` (C, d), shrunk towards `prior`.
+
+    Without one they are shrunk towards spheres, under which resemblance is the plain cosine.
+    """
+
+    def shrunk(rows: np.ndarray, count: int, target: np.ndarray | None, weight: int) -> np.ndarray:
+        total = (rows.T @ rows).astype(np.float64)
+        if target is None:
+            target = np.eye(len(total)) * (np.trace(total) / len(total) / max(count, 1) + _TINY)
+        return (total + weight * target) / (count + weight)
+
+    within, between = prior or (None, None)
+    return Scatter(
+        shrunk(deviations, len(deviations) - len(means), within, _PRIOR_WORKS),
+        shrunk(means, len(means), between, _PRIOR_CLASSES),
+    )
+
+
+def resemblances(means: np.ndarray, covariances: Scatter) -> np.ndarray:
+    """The cosines (C, C) of centred `means` (C, d) under the metric."""
+    points = np.linalg.solve(covariances.within, means.T).T @ np.linalg.cholesky(covariances.between)
+    points = unit_rows(points).astype(np.float32)
+    return np.clip(points @ points.T, -1, 1)

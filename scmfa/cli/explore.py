@@ -1,6 +1,6 @@
 """The `influence` and `report` commands."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -9,30 +9,43 @@ from scmfa.cli.terminal import print_json, print_skipped, print_table, say
 
 if TYPE_CHECKING:
     from scmfa.dataset.collection import Collection
-    from scmfa.maps.influence import Influence
+    from scmfa.maps.result import Influence
     from scmfa.storage.workspace import Workspace
 
 _EDGES_LISTED = 10
+_PAINTERS_LISTED = 20
 
 
 def influence(
     workspace: "Workspace",
     collection: "Collection",
-    threshold: Annotated[float, Option(help="The least correlation that links two painters.")] = 0.7,
+    lifetimes: Annotated[
+        str | None,
+        Option(
+            metavar="TABLE",
+            help="A CSV or xlsx table of painters with their years of birth and death, or none. "
+            "Default: the last one given, or else the works' dates.",
+        ),
+    ] = None,
+    painter: Annotated[str | None, Option(metavar="NAME", help="Print one painter's sources and followers.")] = None,
+    threshold: Annotated[float, Option(help="The least correlation that links two painters in the graph.")] = 0.7,
     clusters: Annotated[int, Option(help="How many clusters the styles form.")] = 3,
-    task: Annotated[str | None, Option(help="The label column to draw the graph of. Default: artist.")] = None,
+    task: Annotated[str | None, Option(help="The label column to compare. Default: artist.")] = None,
+    where: o.Where = None,
     json: o.Json = False,
 ) -> None:
-    """Find which painters and which styles look alike, and write plots, GraphML and CSV."""
+    """Find who may have influenced whom, and which painters and styles look alike."""
     from scmfa.maps.files import write_influence
     from scmfa.maps.influence import analyze_influence
 
-    found = analyze_influence(workspace, collection, threshold=threshold, clusters=clusters, task=task)
+    options = {"threshold": threshold, "clusters": clusters, "task": task, "lifetimes": lifetimes} | o.filters(where)
+    found = analyze_influence(workspace, collection, **options)
     folder = write_influence(workspace, found)
+    one = None if painter is None else found.painter(painter)
     if json:
-        print_json(found.summary() | {"folder": str(folder)})
+        print_json(found.summary() | ({"painter": one} if one else {}) | {"folder": str(folder)})
     else:
-        print_influence(found)
+        print_painter(found, one) if one else print_influence(found)
         say(f"Plots and tables: {folder}")
     print_skipped(found.skipped)
 
@@ -67,14 +80,63 @@ def report(
 
 
 def print_influence(found: "Influence") -> None:
+    from scmfa.maps.result import NO_PROOF
+
     say(found.headline(), *(f"  {number}. {', '.join(names)}" for number, names in enumerate(found.clusters, 1)))
-    if found.edges:
-        say("The strongest links, with the share of bootstrap samples that keep each:")
+    if edges := found.edges[:_EDGES_LISTED]:
+        say("The strongest links, with the share of resamplings of the works that keep each:")
         print_table(
             (f"{edge['correlation']:.2f}", f"{edge['stability']:4.0%}", f"{a} {'->' if edge['dated'] else '--'} {b}")
-            for a, b, edge in found.edges[:_EDGES_LISTED]
+            for a, b, edge in edges
         )
-        say("Correlation is resemblance, and no proof of influence.")
     if found.styles:
         say("Clusters of styles:")
         say(*(f"  {number}. {', '.join(names)}" for number, names in enumerate(found.styles.clusters, 1)))
+    if not found.relations:
+        return
+    if not (found.dated and edges):
+        _print_ranking("The nearest to each, by what tells them apart (1 is the same):", found.nearest, "like none")
+    if found.dated:
+        dated = {name for name, dates in zip(found.graph, found.relations.chronology.dates, strict=True) if dates}
+        sources = {name: own for name, own in found.influences.items() if name in dated}
+        _print_ranking("The likeliest sources of each, scored from 0 to 1:", sources, "none")
+    say(*found.relations.notes())
+    if not found.dated:
+        say("For a direction, add a column of dates or give --lifetimes TABLE.")
+    say(f"{NO_PROOF} To see the works behind it, give --painter NAME.")
+
+
+def print_painter(found: "Influence", painter: dict[str, Any]) -> None:
+    from scmfa.maps.result import LIKELIEST, NO_PROOF
+
+    records = dict(zip(found.collection.names, found.collection.records, strict=True))
+
+    def caption(file: str) -> str:
+        record = records[file]
+        return f"{file} ({record.date})" if record.date and record.caption() == file else record.caption()
+
+    say(painter["name"] + (f" ({painter['dates']})" if painter["dates"] else ""))
+    lists = {"Likeliest sources": painter["sources"][:LIKELIEST], "Followers": painter["followers"]}
+    if not (is_dated := found.dated and painter["dates"]):
+        say(*found.relations.notes() if found.relations else ())
+    if not any(lists.values()):
+        lists = (lists if is_dated else {}) | {"Nearest": painter["nearest"]}
+    for heading, others in lists.items():
+        say(f"{heading}:" if others else f"{heading}: none in this collection.")
+        for other in others:
+            say(f"  {other['score']:.2f}  {other['name']}")
+            arrow = "--" if heading == "Nearest" else "->"
+            say(*(f"          {caption(a)} {arrow} {caption(b)}" for a, b in other["works"]))
+    say(NO_PROOF)
+
+
+def _print_ranking(heading: str, ranking: dict[str, list[dict[str, Any]]], empty: str) -> None:
+    """Those with the highest scores first."""
+    names = sorted(ranking, key=lambda name: -max((each["score"] for each in ranking[name]), default=0))
+    say(heading)
+    print_table(
+        (name, ", ".join(f"{each['name']} {each['score']:.2f}" for each in ranking[name][:3]) or empty)
+        for name in names[:_PAINTERS_LISTED]
+    )
+    if len(names) > _PAINTERS_LISTED:
+        say(f"  The other {len(names) - _PAINTERS_LISTED:,} are in the tables.")

@@ -144,8 +144,12 @@ def _match(painters: Sequence[str], names: list[str], words: Words, warnings: li
     guesses = {painter: own for painter, own in near.items() if len(own) == 1 and claims[own[0]] == 1}
     if guesses:
         warnings.append(f"Taken for one painter: {listed((f'{a} = {b}' for a, (b,) in guesses.items()), 20)}.")
-    if unsure := [f"{painter} ({' or '.join(own[:3])})" for painter, own in near.items() if own and painter not in guesses]:
-        warnings.append(f"Not matched, as more than one name fits: {listed(unsure)}. Spell them as the collection does.")
+    if unsure := [
+        f"{painter} ({' or '.join(own[:3])})" for painter, own in near.items() if own and painter not in guesses
+    ]:
+        warnings.append(
+            f"Not matched, as more than one name fits: {listed(unsure)}. Spell them as the collection does."
+        )
     return matched | guesses
 
 

@@ -9,26 +9,27 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from scmfa.dataset.splits import number_labels
-from scmfa.influence.correlation import ClassMeans
+from scmfa.influence.correlation import PAIRS_OF_WORKS, ClassMeans
 
 
 class Link(NamedTuple):
-    """Two classes that resemble each other. If `dated`, `source` is the earlier."""
+    """Two classes that resemble each other. If `dated`, `source` is the earlier.
+
+    `stability` is the share of bootstrap samples in which the link reaches the threshold.
+    """
 
     source: int
     target: int
     dated: bool
     correlation: float
-    resampled: np.ndarray
     works: list[tuple[int, int]]
-
-    def stability(self, thresholds: float | np.ndarray) -> np.ndarray:
-        """The share of bootstrap samples in which the link reaches each threshold."""
-        return np.greater_equal.outer(self.resampled, thresholds).mean(axis=0)
+    stability: float | None = None
 
 
 class Resemblance:
     """The classes of one label column: `names` (C,), `sizes` (C,), median `years` (C,) or NaN, `correlations` (C, C).
+
+    `codes` (n,) are the works' classes, or -1.
 
     vectors (n, d); labels (n,), None where a work has none; groups int (n,), equal for copies; dates (n,) as
     years or None; `prior` as in `ClassMeans`.
@@ -42,10 +43,10 @@ class Resemblance:
         dates: Sequence[int | None] = (),
         prior: float = 0,
     ) -> None:
-        self.names, codes = number_labels(labels)
-        self.sizes = np.bincount(codes[codes >= 0])
-        self.years = _median_years(dates, codes, len(self.names))
-        self.classes = ClassMeans(vectors, codes, groups, prior)
+        self.names, self.codes = number_labels(labels)
+        self.sizes = np.bincount(self.codes[self.codes >= 0])
+        self.years = _median_years(dates, self.codes, len(self.names))
+        self.classes = ClassMeans(vectors, self.codes, groups, prior)
         self.correlations = self.classes.correlations()
 
     def ranked_pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -55,30 +56,32 @@ class Resemblance:
         order = np.argsort(-strengths, kind="stable")
         return pairs[order], strengths[order]
 
-    def links(self, threshold: float, examples: int = 1) -> list[Link]:
-        """The pairs that reach the threshold, the strongest first, each with up to `examples` pairs of works."""
+    def link(self, a: int, b: int, stability: float | None = None) -> Link:
+        """Two classes, with the pairs of works that show their resemblance."""
+        if self.years[b] < self.years[a]:
+            a, b = b, a
+        dated, works = bool(self.years[a] < self.years[b]), self.classes.closest_works(a, b, PAIRS_OF_WORKS)
+        return Link(a, b, dated, float(self.correlations[min(a, b), max(a, b)]), works, stability)
+
+    def links(self, threshold: float) -> list[Link]:
+        """The pairs that reach the threshold, the strongest first."""
         pairs, strengths = self.ranked_pairs()
         pairs = pairs[strengths >= threshold]
-        links = []
-        for (a, b), strength, resampled in zip(pairs.tolist(), strengths, self.classes.resampled(pairs), strict=False):
-            if self.years[b] < self.years[a]:
-                a, b = b, a
-            dated = bool(self.years[a] < self.years[b])
-            links.append(Link(a, b, dated, float(strength), resampled, self.classes.closest_works(a, b, examples)))
-        return links
+        shares = (self.classes.resampled(pairs) >= threshold).mean(axis=1)
+        return [self.link(a, b, share) for (a, b), share in zip(pairs.tolist(), shares.tolist(), strict=True)]
 
-    def graph(self, threshold: float, files: Sequence[str]) -> nx.Graph:
+    def graph(self, threshold: float, links: Sequence[Link], files: Sequence[str]) -> nx.Graph:
         """Every class as a node and every link as an edge: a DiGraph if any work is dated. `files` names the works."""
         graph = (nx.DiGraph if np.isfinite(self.years).any() else nx.Graph)(threshold=float(threshold))
         for name, size, year in zip(self.names, self.sizes.tolist(), self.years.tolist(), strict=True):
             graph.add_node(name, works=size, **({"year": round(year)} if np.isfinite(year) else {}))
-        for link in self.links(threshold):
+        for link in links:
             source_work, target_work = (files[work] for work in link.works[0]) if link.works else ("", "")
             graph.add_edge(
                 self.names[link.source],
                 self.names[link.target],
                 correlation=link.correlation,
-                stability=float(link.stability(threshold)),
+                stability=link.stability,
                 dated=link.dated,
                 source_work=source_work,
                 target_work=target_work,

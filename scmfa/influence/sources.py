@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scmfa.influence.careers import Careers
-from scmfa.influence.correlation import ClassMeans
-
-PAIRS_OF_WORKS = 3
+from scmfa.influence.chronology import Chronology
+from scmfa.influence.correlation import PAIRS_OF_WORKS, ClassMeans
 
 
 class Relation(NamedTuple):
@@ -30,14 +28,14 @@ def ranked(scores: np.ndarray, count: int) -> list[list[int]]:
 
 
 def relations(
-    classes: ClassMeans, scores: np.ndarray, count: int, careers: Careers | None = None
+    classes: ClassMeans, scores: np.ndarray, count: int, chronology: Chronology | None = None
 ) -> list[list[Relation]]:
-    """The `ranked` classes with their works: the class's own first or, with `careers`, the other's, which is no later."""
+    """The `ranked` classes with their works: the class's own first or, with `chronology`, the other's."""
 
     def works(own: int, other: int) -> list[tuple[int, int]]:
-        if careers is None:
+        if chronology is None:
             return classes.closest_works(own, other, PAIRS_OF_WORKS)
-        return classes.closest_works(other, own, PAIRS_OF_WORKS, (careers.earliest, careers.latest))
+        return classes.closest_works(other, own, PAIRS_OF_WORKS, (chronology.earliest, chronology.latest))
 
     return [
         [Relation(other, float(scores[own, other]), works(own, other)) for other in others]

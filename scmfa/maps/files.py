@@ -9,9 +9,10 @@ import networkx as nx
 
 from scmfa.influence.graph import Resemblance
 from scmfa.influence.styles import StylePlane
-from scmfa.maps.influence import Influence
+from scmfa.maps.result import NO_PROOF, Influence, Relations
 from scmfa.plots.figures import save_figure
 from scmfa.plots.influence import graph_figure, styles_figure
+from scmfa.plots.timeline import Career, timeline_figure
 from scmfa.storage.outputs import Outputs
 from scmfa.storage.workspace import Workspace
 
@@ -44,12 +45,42 @@ def write_influence(workspace: Workspace, found: Influence) -> Path:
     """
 
     def write(folder: Path, _: Outputs) -> None:
-        if found.resemblance:
-            _write_graph(folder, found, found.resemblance)
+        if found.relations:
+            _write_graph(folder, found, found.relations.resemblance)
+            _write_ranking(folder / "nearest.csv", found.nearest, "nearest", ["work", "nearest_work"])
+        if found.relations and found.dated:
+            _write_ranking(folder / "influences.csv", found.influences, "source", ["source_work", "work"])
+            _write_timeline(folder, found.relations)
         if found.styles:
             _write_styles(folder, found.styles)
 
     return workspace.write_result("influence", found.provenance, write)
+
+
+def _write_ranking(path: Path, ranking: dict[str, list[dict[str, Any]]], other: str, works: list[str]) -> None:
+    rows = (
+        [name, rank, each["name"], each["score"], *next(iter(each["works"]), ["", ""])]
+        for name, own in ranking.items()
+        for rank, each in enumerate(own, 1)
+    )
+    _write_csv(path, ["name", "rank", other, "score", *works], rows)
+
+
+def _write_timeline(folder: Path, found: Relations) -> None:
+    (order, sources), names, time = found.timeline(), found.resemblance.names, found.chronology
+    careers = [Career(names[n], time.dates[n] or "", time.first[n], time.last[n]) for n in order]
+    arrows = {order.index(label): (order.index(source.other), source.score) for label, source in sources.items()}
+    caption = (
+        f"A bar is the working years. An arrow comes from the likeliest earlier source, wider if likelier. {NO_PROOF}"
+    )
+    title = "Who may have influenced whom"
+    if len(order) < len(names):
+        title += (
+            f": {len(order)} of {len(names):,}, "
+            + "those with dates"
+            + " and most works" * (len(order) < time.dated.sum())
+        )
+    save_figure(timeline_figure(careers, arrows, title, caption), folder / "timeline.png")
 
 
 def _write_graph(folder: Path, found: Influence, classes: Resemblance) -> None:

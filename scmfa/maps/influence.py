@@ -1,128 +1,37 @@
-"""Influence analysis of a collection: which painters, and which styles, look alike."""
+"""Influence analysis of a collection: who may have influenced whom, and which painters and styles look alike."""
 
 import logging
-from collections import Counter
-from dataclasses import dataclass
+import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from scmfa.attribution.apply import appearance_of
-from scmfa.attribution.model import Model
-from scmfa.attribution.tasks import USUAL_TASKS, choose_tasks, trained_models
-from scmfa.config import Config
+from scmfa.attribution.tasks import choose_tasks
 from scmfa.dataset.collection import Collection
-from scmfa.embedding.dataset import Dataset, scan
-from scmfa.embedding.fitting import fit_pipeline
-from scmfa.encoders.fusion import unit_rows
+from scmfa.dataset.filters import Filter, selected
+from scmfa.dataset.lifetimes import Life, read_lifetimes
+from scmfa.dataset.words import Words
+from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
-from scmfa.influence.graph import Resemblance, clusters_of
-from scmfa.influence.styles import StylePlane, style_plane
-from scmfa.storage.files import key_of
+from scmfa.influence.chronology import Chronology
+from scmfa.influence.graph import Link, Resemblance
+from scmfa.influence.sources import Relation, relations
+from scmfa.influence.styles import style_plane
+from scmfa.maps.embeddings import Embeddings, compute_embeddings, graph_column
+from scmfa.maps.likeness import likeness
+from scmfa.maps.result import LIKELIEST, Influence, Relations
+from scmfa.storage import files
+from scmfa.storage.provenance import origin
 from scmfa.storage.workspace import Workspace
 
 log = logging.getLogger("scmfa")
 THRESHOLD = 0.7
 CLUSTERS = 3
-_PRIOR_CLASSES = 2  # the weight, in the origin, of the average painting that the vocabulary was fitted on
-MOST_CLASSES = 5000  # every pair of them is compared
-
-
-@dataclass(frozen=True)
-class Embeddings:
-    """Every work of a collection with its unit appearance vector (n, d), and the models that know its label columns."""
-
-    dataset: Dataset
-    appearance: np.ndarray
-    models: list[Model]
-
-    def resemblance(self, column: str | None) -> Resemblance | None:
-        """How alike the classes of a label column are, if it has two or more."""
-        labels = self.dataset.collection.labels
-        if column not in labels or len(set(labels[column]) - {None}) < 2:
-            return None
-        if len(set(labels[column])) > MOST_CLASSES:
-            raise UserError(f"The column {column!r} has over {MOST_CLASSES:,} labels. Choose another with --task.")
-        years = [record.years[0] if record.years else None for record in self.dataset.collection.records]
-        return Resemblance(self.appearance, labels[column], self.dataset.groups, years, _PRIOR_CLASSES)
-
-    def graph_column(self) -> str | None:
-        """The painters' column, or else the likeliest other one. Styles have an analysis of their own."""
-        labels = self.dataset.collection.labels
-        candidates = ["artist", *(model.task for model in self.models), *USUAL_TASKS, *self.dataset.collection.tasks]
-        present = (name for name in candidates if name in labels and name != "style")
-        for name in present:
-            sizes = Counter(filter(None, labels[name]))
-            # A column of titles or numbers names single works, and is no grouping of them.
-            if 1 < len(sizes) < MOST_CLASSES and (name == "artist" or sizes.total() >= 2 * len(sizes)):
-                return name
-        return None
-
-
-def compute_embeddings(workspace: Workspace, collection: Collection) -> Embeddings:
-    """Under the pipeline of the artist model, or of another, or with none trained of the default preset."""
-    models, config = sorted(trained_models(workspace), key=lambda model: model.task != "artist"), Config.preset()
-    reading = models[0].pipeline if models else config
-    dataset = scan(workspace, collection, reading.size, reading.crop)
-    rows = np.arange(len(dataset))
-    appearance = appearance_of(models[0], dataset, rows) if models else fit_pipeline(dataset, config).appearance(rows)
-    workspace.note(collection)
-    # The works that the basis was fitted on come out longer than the rest, and would weigh more in a mean.
-    return Embeddings(dataset, unit_rows(appearance), [model for model in models if model.task in collection.labels])
-
-
-@dataclass(frozen=True)
-class Influence:
-    """`graph` links the classes of `column`, usually painters. It is empty where a collection has styles alone."""
-
-    column: str | None
-    graph: nx.Graph
-    resemblance: Resemblance | None
-    styles: StylePlane | None
-    skipped: list[dict[str, str]]
-    provenance: dict[str, str]
-
-    @property
-    def clusters(self) -> list[list[str]]:
-        return clusters_of(self.graph)
-
-    @property
-    def edges(self) -> list[tuple[str, str, dict[str, Any]]]:
-        """The graph's edges, the strongest first."""
-        return sorted(self.graph.edges(data=True), key=lambda edge: -edge[2]["correlation"])
-
-    @property
-    def strongest(self) -> tuple[str, str, float] | None:
-        """The most alike pair and its correlation, whether or not it passes the threshold."""
-        if self.resemblance is None:
-            return None
-        pairs, strengths = self.resemblance.ranked_pairs()
-        return self.resemblance.names[pairs[0, 0]], self.resemblance.names[pairs[0, 1]], float(strengths[0])
-
-    def headline(self) -> str:
-        """The graph in a sentence."""
-        threshold, strongest = self.graph.graph.get("threshold"), self.strongest
-        if strongest is None:
-            return "The collection has styles alone, so there is no graph of painters."
-        if not self.edges:
-            first, second, best = strongest
-            return f"No pair reaches {threshold:g}. The strongest correlation is {best:.3f}: {first} and {second}."
-        labels = "labels" if self.column == "label" else f"{self.column} labels"
-        linked = f"{sum(map(len, self.clusters))} of {len(self.graph)} {labels} are linked"
-        return f"At a correlation of {threshold:g}, {linked}, in these clusters:"
-
-    def summary(self) -> dict[str, Any]:
-        """What `scmfa influence --json` prints."""
-        artists = {
-            "column": self.column,
-            "edges": [[a, b, edge["correlation"]] for a, b, edge in self.edges],
-            "evidence": [{"source": a, "target": b} | edge for a, b, edge in self.edges],
-            "clusters": self.clusters,
-            "strongest": self.strongest,
-        }
-        styles = {"clusters": self.styles.clusters if self.styles else []}
-        return {"artists": artists, "styles": styles, "skipped": self.skipped}
+_SOURCES = 10
+_METHOD = 1  # raise it when the same inputs give other results, to renew what is cached and written
 
 
 def analyze_influence(
@@ -132,33 +41,40 @@ def analyze_influence(
     threshold: float = THRESHOLD,
     clusters: int = CLUSTERS,
     task: str | None = None,
+    lifetimes: str | os.PathLike[str] | None = None,
+    where: Filter | None = None,
+    where_not: Filter | None = None,
 ) -> Influence:
-    """Link the classes of `task` (by default the painters) that correlate at `threshold`, and cluster the styles.
+    """Rank each painter's likeliest sources, link those that correlate at `threshold`, and cluster the styles.
 
     Parameters
     ----------
     workspace, collection
         As for `train`. No model is needed.
     threshold : float
-        The least correlation that links two classes.
+        The least correlation that links two painters in the graph.
     clusters : int
         How many clusters the styles form.
     task : str, optional
-        The label column to draw the graph of.
+        The label column to take in place of the painters'.
+    lifetimes : path, optional
+        A CSV or xlsx table of the painters' years, which go before their works' dates. By default the one last given
+        for this collection; "none" forgets that.
+    where, where_not : mapping, optional
+        The works to take and to leave out, such as ``{"date": "<1700"}``.
 
     Returns
     -------
     influence : Influence
-        It has the networkx `graph`, its `edges` and `clusters`, and the `styles`. `summary()` is what
-        `scmfa influence --json` prints.
+        It has each painter's `influences` and `nearest`, `painter(name)` for one of them, the networkx `graph` with
+        its `edges` and `clusters`, and the `styles`. `summary()` is what `scmfa influence --json` prints.
 
     Examples
     --------
     >>> from scmfa import Collection, Workspace, analyze_influence
-    >>> collection = Collection.load("paintings/paintings.csv")
-    >>> influence = analyze_influence(Workspace(), collection, threshold=0.3)
-    >>> set(influence.graph) == set(collection.labels["artist"])
-    True
+    >>> influence = analyze_influence(Workspace(), Collection.load("paintings/paintings.csv"))
+    >>> influence.painter("tiler b")["nearest"][0]["name"]
+    'Tiler A'
     """
     if not -1 <= threshold <= 1:
         raise UserError(f"A correlation lies between -1 and 1, and the threshold is {threshold}. Try {THRESHOLD}.")
@@ -168,19 +84,101 @@ def analyze_influence(
         collection = workspace.named(collection)
         if task or not collection.labels:
             collection, (task,) = choose_tasks(workspace, collection, [task] if task else None)
+        # Mistakes are named before any picture is encoded.
+        selected(collection, where, where_not)
+        lives = lifetimes_of(workspace, collection, task, lifetimes)
         embeddings = compute_embeddings(workspace, collection)
-        with workspace.runner.blas(1):
-            column = task or embeddings.graph_column()
-            classes, styles = embeddings.resemblance(column), embeddings.resemblance("style")
-            if classes is None and (task or styles is None):
-                raise UserError(f"Comparing takes at least two {task or 'different'} labels. Add works with another.")
-            graph = classes.graph(threshold, embeddings.dataset.collection.names) if classes else nx.Graph()
-            plane = style_plane(styles.names, styles.classes.means, clusters) if styles else None
+        among = selected(embeddings.dataset.collection, where, where_not)
+        found = influence_of(embeddings, lives, among, threshold, clusters, task)
+        if found.resemblance is None and (task or found.styles is None):
+            remedy = "Add works with another" if among.all() else "Widen --where"
+            raise UserError(f"Comparing takes at least two {task or 'different'} labels. {remedy}.")
         if workspace.last_collection() == collection.path:
-            workspace.remember(influence={"threshold": threshold, "clusters": clusters, "task": task})
-    if classes and len(classes.names) <= 3:
-        log.warning("Resemblance is relative to the collection, so among only %d it says little.", len(classes.names))
-    if plane and len(plane.clusters) < clusters:
-        log.warning("The styles form %d clusters, as there are too few for %d.", len(plane.clusters), clusters)
-    inputs = embeddings.dataset.provenance() | {"request": key_of(embeddings.appearance, threshold, clusters, column)}
-    return Influence(column, graph, classes, plane, embeddings.dataset.skipped(), inputs)
+            filters = [
+                {name: [own] if isinstance(own, str) else list(own) for name, own in (each or {}).items()}
+                for each in (where, where_not)
+            ]
+            workspace.remember(
+                influence={"threshold": threshold, "clusters": clusters, "task": task}, influence_filters=filters
+            )
+    if found.resemblance and len(found.graph) <= 3:
+        log.warning("Resemblance is relative to the collection, so among only %d it says little.", len(found.graph))
+    if found.styles and len(found.styles.clusters) < clusters:
+        log.warning("The styles form %d clusters, as there are too few for %d.", len(found.styles.clusters), clusters)
+    return found
+
+
+def influence_of(
+    embeddings: Embeddings,
+    lives: dict[str, Life],
+    among: np.ndarray,
+    threshold: float = THRESHOLD,
+    clusters: int = CLUSTERS,
+    task: str | None = None,
+) -> Influence:
+    """The analysis of the works `among` (bool (n,)), which the command, the report and the app share."""
+    dataset, collection = embeddings.dataset, embeddings.dataset.collection
+    column = task if task in collection.labels else graph_column(collection, [m.task for m in embeddings.models])
+    with dataset.workspace.runner.blas(1):
+        classes, styles = embeddings.resemblance(column, among), embeddings.resemblance("style", among)
+        plane = style_plane(styles.names, styles.classes.means, clusters) if styles else None
+        request = files.key_of(_METHOD, embeddings.appearance, among, lives, threshold, column)
+        found = _relations(embeddings, classes, lives, threshold, request) if classes else None
+    graph = classes.graph(threshold, found.links, collection.names) if classes and found else nx.Graph()
+    inputs = dataset.provenance() | {"request": files.key_of(request, clusters)}
+    return Influence(column, graph, found, plane, collection, dataset.skipped(), inputs)
+
+
+def lifetimes_of(
+    workspace: Workspace, collection: Collection, task: str | None, table: str | os.PathLike[str] | None = None
+) -> dict[str, Life]:
+    """The painters' lives in `table`, which is then remembered, or else in the table last given for the collection."""
+    tables, key = workspace.state().get("lifetimes", {}), origin(collection.path)
+    if table is None and key not in tables:
+        return {}
+    if table == "none":
+        workspace.remember(lifetimes={each: path for each, path in tables.items() if each != key})
+        return {}
+    column = task if task in collection.labels else graph_column(collection, [])
+    painters = sorted(set(filter(None, collection.labels.get(column or "", ()))))
+    path, words = Path(os.path.expanduser(table or tables[key])), Words(collection.options.get("words"))  # noqa: PTH111
+    if table is not None:
+        lives = read_lifetimes(path, painters, words)
+        workspace.remember(lifetimes=tables | {key: str(path.absolute())})
+        return lives
+    try:
+        log.info("Lifetimes: %s (the table last given)", path)
+        return read_lifetimes(path, painters, words)
+    except UserError as error:
+        log.warning("%s Going on without it. To forget it: scmfa influence --lifetimes none", error)
+        return {}
+
+
+def cached(dataset: Dataset, name: str, key: str, compute: Callable[[], Any]) -> Any:
+    """`compute()` as JSON gives it back. The cache keeps the last of each name."""
+    namespace = dataset.workspace.cache.namespace("influence")
+    kept = namespace.get_arrays(name)
+    if not kept or files.from_text_array(kept["key"]) != key:
+        kept = {"key": files.text_array(key), "value": files.text_array(compute())}
+        namespace.put(name, files.pack(kept))
+    return files.from_text_array(kept["value"])
+
+
+def _relations(
+    embeddings: Embeddings, classes: Resemblance, lives: dict[str, Life], threshold: float, request: str
+) -> Relations:
+    dataset = embeddings.dataset
+    spans = [record.years for record in dataset.collection.records]
+    chronology = Chronology(
+        classes.codes, spans, {n: lives[name] for n, name in enumerate(classes.names) if name in lives}
+    )
+
+    def compute() -> tuple[list[Link], list[list[Relation]], list[list[Relation]]]:
+        alike = likeness(embeddings, classes)
+        sources = relations(classes.classes, alike * chronology.weights(), _SOURCES, chronology)
+        return classes.links(threshold), sources, relations(classes.classes, alike, LIKELIEST)
+
+    key = files.key_of(request, classes.codes, dataset.groups, spans, classes.names)
+    links, *lists = cached(dataset, "relations", key, compute)
+    sources, nearest = ([[Relation(*each) for each in own] for own in kind] for kind in lists)
+    return Relations(classes, chronology, [Link(*each) for each in links], sources, nearest)

@@ -16,7 +16,8 @@ from harness import RESULTS, publish, table
 from scmfa.attribution.tasks import trained_models
 from scmfa.dataset.collection import Collection
 from scmfa.maps.files import write_influence
-from scmfa.maps.influence import Influence, analyze_influence
+from scmfa.maps.influence import analyze_influence
+from scmfa.maps.result import Influence
 from scmfa.storage.workspace import Workspace
 
 THRESHOLDS = (0.5, 0.6, 0.8, 0.7)  # The paper's comes last, so that the workspace is left with it.

@@ -53,7 +53,7 @@ class Chronology:
         return np.isfinite(self.established)
 
     def possible(self) -> np.ndarray:
-        """bool (follower, source): the source is earlier or contemporary, and has a work no later than one of theirs."""
+        """bool (follower, source): an earlier or contemporary one, with a work no later than one of theirs."""
         first, last = np.full((2, len(self.first)), np.nan)
         works = np.flatnonzero(self._codes >= 0)
         np.fmin.at(first, self._codes[works], self.earliest[works])

@@ -10,7 +10,7 @@ import numpy as np
 
 from scmfa.encoders.fusion import unit_rows
 
-# The weight of the prior, in works and in classes: with fewer than these, a collection's own covariances are mostly noise.
+# The weight of the prior, in works and in classes: with fewer, a collection's own covariances are mostly noise.
 _PRIOR_WORKS = 500
 _PRIOR_CLASSES = 30
 _TINY = 1e-9

@@ -1,10 +1,11 @@
 """Painters along a time axis, as a family tree of their likeliest sources.
 
-Each painter has a row. A source's followers hang below it, the latest first, so that no arrow crosses a bar or a name.
+Each painter has a row. The later a follower, the nearer its row is to its source's, so no arrow crosses a name.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from matplotlib.ticker import MaxNLocator
 from scmfa.plots.figures import MUTED, RULE, TEXT, new_figure, short
 from scmfa.plots.influence import COLORS, name_sizes, page
 
-_ROW = 15
+_ROW = 16
 _ROOMY_ROW = 26
-_HEAD = 6
+_HEAD = 5
+_LARGE_BRANCH = 8
 _AXIS = 16
 
 
@@ -55,14 +57,17 @@ def timeline_figure(
     colors = _colors(rows, arrows)
     lines, widths = [], []
     for follower, (source, score) in arrows.items():
-        x, tip = left[follower] + 2.5, y[follower] + 3
-        lines.append([(min(x, right[source]), y[source]), (x, y[source]), (x, tip + _HEAD - 1)])
-        widths.append(0.4 + 1.4 * score)
-        axes.fill([x, x - 2.6, x + 2.6], [tip, tip + _HEAD, tip + _HEAD], color=colors[source], lw=0)
-    axes.add_collection(LineCollection(lines, linewidths=widths, colors=[colors[s] for s, _ in arrows.values()]))
+        way = np.sign(y[follower] - y[source])
+        x, tip, bend = left[follower] + 1.5, y[follower] - 3 * way, y[source] + 7 * way
+        out, base = min(x, right[source] - 1), tip - _HEAD * way  # past its bar, a line runs along the source's name
+        lines.append([(out, y[source]), (out, bend), (x, bend), (x, base + way)])
+        widths.append(0.3 + 1.2 * score)
+        axes.fill([x, x - 2.6, x + 2.6], [tip, base, base], color=colors[source], lw=0)
+    shades = [colors[source] for source, _ in arrows.values()]
+    axes.add_collection(LineCollection(lines, linewidths=widths, colors=shades, zorder=4))
     bars = [[(a, level), (b, level)] for a, b, level in zip(left, right, y, strict=True)]
     axes.add_collection(LineCollection(bars, linewidths=6, colors=colors, zorder=3))
-    box = {"facecolor": "white", "linewidth": 0, "pad": 1.5}
+    box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
     for career, x, width, level in zip(careers, right + 4, names, y, strict=True):
         axes.text(x, level, short(career.name), size=9, va="center", bbox=box, **TEXT)
         axes.text(x + width - 3, level, career.dates, size=7, va="center", bbox=box, color=MUTED)
@@ -70,15 +75,18 @@ def timeline_figure(
 
 
 def _rows(count: int, arrows: Mapping[int, tuple[int, float]]) -> list[int]:
-    """The careers from top to bottom: each tree depth first, with the later followers nearer to their source."""
-    below = defaultdict(list)
+    """The careers from top to bottom. Those that would hang far down, past a large branch, go above their source."""
+    followers = defaultdict(list)
     for follower in sorted(arrows):
-        below[arrows[follower][0]].append(follower)
-    rows, waiting = [], [career for career in reversed(range(count)) if career not in arrows]
-    while waiting:
-        rows.append(waiting.pop())
-        waiting += below[rows[-1]]
-    return rows
+        followers[arrows[follower][0]].append(follower)
+
+    def tree(source: int) -> list[int]:
+        branches = [tree(follower) for follower in followers[source]]
+        sizes = [len(branch) for branch in branches]
+        above = sizes.index(max(sizes)) if max(sizes, default=0) > _LARGE_BRANCH else 0
+        return [*chain(*branches[:above]), source, *chain(*reversed(branches[above:]))]
+
+    return [row for root in range(count) if root not in arrows for row in tree(root)]
 
 
 def _colors(rows: list[int], arrows: Mapping[int, tuple[int, float]]) -> list[str]:

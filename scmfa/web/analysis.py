@@ -15,7 +15,7 @@ from scmfa.attribution.scores import precision_of
 from scmfa.attribution.verdicts import verdicts, warning
 from scmfa.embedding.dataset import Dataset
 from scmfa.influence.similar import similar_works
-from scmfa.maps.influence import Embeddings
+from scmfa.maps.embeddings import Embeddings
 from scmfa.storage.provenance import is_current
 from scmfa.storage.workspace import Workspace
 from scmfa.web.graph import influence_view

@@ -6,10 +6,10 @@ import numpy as np
 
 from scmfa.influence.graph import Resemblance
 from scmfa.influence.styles import style_plane
-from scmfa.maps.influence import CLUSTERS, THRESHOLD, Embeddings
+from scmfa.maps.embeddings import Embeddings, graph_column
+from scmfa.maps.influence import CLUSTERS, THRESHOLD
 
 _TYPICAL_WORKS = 3
-_PAIRS_OF_WORKS = 3
 _MOST_EDGES = 1000
 
 
@@ -20,11 +20,12 @@ def influence_view(
     task: str | None = None,
 ) -> dict[str, Any]:
     """The graph and the styles, with the options that `influence` was last given."""
-    column = task if task in embeddings.dataset.collection.labels else embeddings.graph_column()
+    collection, among = embeddings.dataset.collection, np.ones(len(embeddings.dataset), bool)
+    column = task if task in collection.labels else graph_column(collection, [m.task for m in embeddings.models])
     data: dict[str, Any] = {}
-    if classes := embeddings.resemblance(column):
+    if classes := embeddings.resemblance(column, among):
         data["influence"] = _graph(classes, threshold) | {"column": column}
-    if styles := embeddings.resemblance("style"):
+    if styles := embeddings.resemblance("style", among):
         plane, nodes = style_plane(styles.names, styles.classes.means, clusters), _nodes(styles)
         data["styles"] = [[nodes[styles.names.index(name)] for name in names] for names in plane.clusters]
     return data
@@ -43,9 +44,9 @@ def _graph(classes: Resemblance, threshold: float) -> dict[str, Any]:
             "dated": link.dated,
             "correlation": link.correlation,
             "works": link.works,
-            "stability": np.rint(100 * link.stability(np.arange(lowest, 101) / 100)).astype(int).tolist(),
+            "stability": [round(100 * (link.stability or 0))] * (101 - lowest),
         }
-        for link in classes.links(min(lowest / 100, strengths[0]), _PAIRS_OF_WORKS)[:_MOST_EDGES]
+        for link in classes.links(min(lowest / 100, strengths[0]))[:_MOST_EDGES]
     ]
     if threshold > strengths[0]:  # The view never opens empty, but with a link for every other class.
         threshold = np.floor(100 * strengths[(len(classes.names) - 1) // 2]) / 100

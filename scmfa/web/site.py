@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scmfa.dataset.collection import Collection
-from scmfa.maps.influence import compute_embeddings
+from scmfa.maps.embeddings import compute_embeddings
 from scmfa.storage.files import key_of
 from scmfa.storage.outputs import Outputs
 from scmfa.storage.workspace import Workspace

@@ -26,6 +26,10 @@ def resemblance(vectors, labels, dates=()):
     return Resemblance(vectors, [f"p{label:02}" for label in labels], np.arange(len(labels)), dates)
 
 
+def graph_of(classes, threshold, files):
+    return classes.graph(threshold, classes.links(threshold), files)
+
+
 def test_correlations_match_sums_over_pairs_of_different_works():
     vectors, labels, _ = schools(works=5)
     centred = vectors - np.mean([vectors[labels == label].mean(axis=0) for label in range(12)], axis=0)
@@ -68,7 +72,7 @@ def test_one_picture_under_two_painters_neither_links_nor_illustrates_them():
 def test_the_graph_finds_the_schools_and_a_planted_pair_of_works():
     vectors, labels, means = schools()
     vectors[[7, 33]] = means[:2].mean(axis=0) + 5
-    graph = resemblance(vectors, labels).graph(0.7, [f"{work}.jpg" for work in range(len(labels))])
+    graph = graph_of(resemblance(vectors, labels), 0.7, [f"{work}.jpg" for work in range(len(labels))])
     assert type(graph) is nx.Graph
     assert clusters_of(graph) == [[f"p{3 * school + i:02}" for i in range(3)] for school in range(4)]
     edge = graph.edges["p00", "p01"]
@@ -77,15 +81,17 @@ def test_the_graph_finds_the_schools_and_a_planted_pair_of_works():
 
 def test_stability_is_even_at_the_threshold_and_low_for_a_single_work():
     vectors, labels, _ = schools(noise=0.5)
-    links = resemblance(vectors[19:], labels[19:]).links(0.6)
-    assert all(0.5 < link.stability(0.6) < 0.75 for link in links if link.source == 0)
-    assert np.mean([link.stability(link.correlation) for link in links if link.source]) == pytest.approx(0.5, abs=0.2)
+    found = resemblance(vectors[19:], labels[19:])
+    links = found.links(0.6)
+    assert all(0.5 < link.stability < 0.75 for link in links if link.source == 0)
+    pairs = np.array([link[:2] for link in links if link.source])
+    assert (found.correlations[*pairs.T] <= found.classes.resampled(pairs).T).mean() == pytest.approx(0.5, abs=0.2)
 
 
 def test_edges_point_from_the_earlier_painter():
     vectors, labels, _ = schools(works=3)
     dates = [1650, 1655, 1700, 1600, None, 1500, *[None] * 30]
-    graph = resemblance(vectors, labels, dates).graph(0.6, [str(work) for work in range(36)])
+    graph = graph_of(resemblance(vectors, labels, dates), 0.6, [str(work) for work in range(36)])
     assert (graph.nodes["p00"]["year"], graph.nodes["p01"]["year"]) == (1655, 1550)
     assert not graph.has_edge("p00", "p01")
     edge = graph.edges["p01", "p00"]
@@ -109,7 +115,7 @@ def test_seven_hundred_uneven_classes():
     random = np.random.default_rng(0)
     labels = np.repeat(np.arange(700), 2 + 2000 // np.arange(1, 701))
     vectors = random.normal(size=(350, 48))[labels // 2] + 0.3 * random.normal(size=(len(labels), 48))
-    graph = resemblance(vectors, labels).graph(0.8, [""] * len(labels))
+    graph = graph_of(resemblance(vectors, labels), 0.8, [""] * len(labels))
     assert [len(cluster) for cluster in clusters_of(graph)] == [2] * 350
 
 

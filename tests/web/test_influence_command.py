@@ -13,6 +13,8 @@ from scmfa.embedding.embedders import BlockEmbedder
 from scmfa.errors import UserError
 from scmfa.maps.files import write_influence
 
+RANKINGS = "nearest.csv", "influences.csv", "timeline.png"
+
 
 def run(studio, *arguments):
     command = ["influence", str(studio.collection.path), "--workspace", str(studio.workspace.path), *arguments]
@@ -47,7 +49,7 @@ def test_with_no_edge_it_names_the_strongest_correlation(studio):
 @pytest.mark.parametrize(
     ("kept", "files"),
     [
-        ("artist", {"graph.png", "graph.graphml", "edges.csv", "nodes.csv", "correlations.csv"}),
+        ("artist", {"graph.png", "graph.graphml", "edges.csv", "nodes.csv", "correlations.csv", *RANKINGS}),
         ("style", {"styles.png", "styles.csv"}),
     ],
 )

@@ -38,8 +38,15 @@ def influence(
     from scmfa.maps.files import write_influence
     from scmfa.maps.influence import analyze_influence
 
-    options = {"threshold": threshold, "clusters": clusters, "task": task, "lifetimes": lifetimes} | o.filters(where)
-    found = analyze_influence(workspace, collection, **options)
+    found = analyze_influence(
+        workspace,
+        collection,
+        threshold=threshold,
+        clusters=clusters,
+        task=task,
+        lifetimes=lifetimes,
+        **o.filters(where),
+    )
     folder = write_influence(workspace, found)
     one = None if painter is None else found.painter(painter)
     if json:

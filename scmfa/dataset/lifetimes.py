@@ -87,8 +87,8 @@ def _find_columns(path: Path, headers: Headers, warnings: list[str]) -> tuple[La
             layout = Layout(sheet, cells, number, top[place + 1 :])
             if columns.keys() & {"artist", "surname", "name"}:
                 named.append((layout, columns))
-        if columns := _by_content([cells for _, cells in top[-10:]], headers.words):
-            guessed.append((Layout(sheet, top[0][1], 0, top), columns))
+        if held := _by_content([cells for _, cells in top[-10:]], headers.words):
+            guessed.append((Layout(sheet, top[0][1], 0, top), held))
     if dated := [each for each in named if each[1].keys() & {"birth", "death", "life"}]:
         return max(dated, key=lambda each: len(each[1]))
     if error := next((error for _, _, error in readings if error), None):

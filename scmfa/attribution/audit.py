@@ -94,7 +94,7 @@ def audit(
 
 def duplicates(dataset: Dataset) -> list[list[str]]:
     names = defaultdict(list)
-    for name, group in zip(dataset.collection.names, dataset.copies, strict=True):
+    for name, group in zip(dataset.collection.names, dataset.recognised, strict=True):
         names[group].append(name)
     return [group for group in names.values() if len(group) > 1]
 

@@ -186,9 +186,13 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
 
 
 def _training_views(dataset: Dataset, rows: np.ndarray, trained: np.ndarray) -> np.ndarray:
-    """`rows`, with a training view of the same work in place of each that has one, so that its answer is held out."""
-    views = dict(zip(dataset.groups[trained].tolist(), trained.tolist(), strict=True))
-    others = [views.get(group, row) for group, row in zip(dataset.groups[rows].tolist(), rows.tolist(), strict=True)]
+    """`rows`, with a training view of the same work in place of each that has one, so that its answer is held out.
+
+    Views are those that the table names. A given split otherwise stands as it is, so that its score can be compared.
+    """
+    groups = merge_groups(dataset.copies, dataset.collection.same_work)
+    views = dict(zip(groups[trained].tolist(), trained.tolist(), strict=True))
+    others = [views.get(group, row) for group, row in zip(groups[rows].tolist(), rows.tolist(), strict=True)]
     return np.where(
         np.isin(dataset.copies[rows], dataset.copies[trained]), rows, others
     )  # a copy finds its own original

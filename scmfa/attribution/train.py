@@ -12,6 +12,7 @@ from scmfa.attribution.tasks import choose_tasks, stored_model
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.embedding.dataset import Dataset, scan
+from scmfa.embedding.references import keep_references
 from scmfa.errors import UserError
 from scmfa.storage import files
 from scmfa.storage.provenance import is_current, of_labels, origin
@@ -102,6 +103,7 @@ def train(
                 classes_of(dataset, task, dataset.labelled(task, dataset.training))
                 _check_change(former[task], dataset, replace)
             models |= {task: save(dataset, fit_model(dataset, task, configs[task])) for task in due}
+        keep_references(dataset)
         workspace.note(collection, use=True)
         return Training(dataset, [models[task] for task in tasks])
 

@@ -19,8 +19,10 @@ from scmfa.dataset.decode import UnreadableImage
 from scmfa.dataset.listing import Skipped
 from scmfa.dataset.splits import merge_groups
 from scmfa.embedding.embedders import VERSION
+from scmfa.embedding.same_work import same_work_groups
 from scmfa.errors import UserError
 from scmfa.features.profile import profile
+from scmfa.retrieval.keypoints import KEPT, KEYPOINT, KEYPOINTS_VERSION, kept_keypoints
 from scmfa.storage import files
 from scmfa.storage.cache import Namespace
 from scmfa.storage.database import Identity, identify
@@ -29,6 +31,7 @@ from scmfa.storage.workspace import Workspace
 
 _STILL_REPRESENTATIVE = 0.9  # of the training works, that a sample must have been drawn from
 _HASHES_AT_ONCE = 500  # that are saved together, so that an interrupted scan resumes
+_MARKS = np.dtype([("hash", np.uint8, HASH_SIZE), ("keypoints", KEYPOINT, KEPT)])  # that a scan keeps of each image
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class Dataset:
     collection: Collection
     sources: list[Source]
     hashes: np.ndarray
+    keypoints: np.ndarray
     listed: Collection  # as it was read, with the images that then proved unreadable
     crop: str = "none"
 
@@ -90,9 +94,16 @@ class Dataset:
         return merge_groups(copy_groups(self.hashes), self.digests)
 
     @cached_property
+    def recognised(self) -> np.ndarray:
+        """(n,) numbers that are equal for copies, and for photographs, crops and mirror images of one work."""
+        return same_work_groups(
+            self.workspace, self.keys, self.keypoints, self.copies, lambda r: self.sources[r].pixels()
+        )
+
+    @cached_property
     def groups(self) -> np.ndarray:
         """(n,) numbers that are equal for copies and for views of one work, which no fold may part."""
-        return merge_groups(self.copies, self.collection.same_work)
+        return merge_groups(self.recognised, self.collection.same_work)
 
     @cached_property
     def training(self) -> np.ndarray:
@@ -184,7 +195,7 @@ def scan(workspace: Workspace, collection: Collection, size: int, crop: str = "a
     With a `crop` of "auto", each image is the painting that is found in it.
     """
     database, kept = workspace.database, kept_pixels(workspace, size)
-    recipe = f"{VERSION}-{size}" + (f"-canvas-{FINDER_VERSION}" if crop == "auto" else "")
+    recipe = f"{VERSION}-{KEYPOINTS_VERSION}-{size}" + (f"-canvas-{FINDER_VERSION}" if crop == "auto" else "")
     known, reasons, sources, identities = database.identities(), {}, {}, {}
 
     def identified(path: Path) -> Identity | OSError:
@@ -224,17 +235,17 @@ def scan(workspace: Workspace, collection: Collection, size: int, crop: str = "a
     if not good:
         example = f" ({skipped[0].file}: {skipped[0].reason})" if skipped else ""
         raise UserError(f"No image in {collection.path} can be read{example}. Check the files.")
-    stacked = np.frombuffer(bytearray().join(hashes[sources[row].digest][:HASH_SIZE] for row in good), np.uint8)
+    stacked = np.frombuffer(bytearray().join(hashes[sources[row].digest][: _MARKS.itemsize] for row in good), _MARKS)
     readable = replace(collection.subset(good), skipped=skipped)
     for row in good:
         if corners := _corners(hashes[sources[row].digest]):
             sources[row] = replace(sources[row], corners=corners)
     chosen = [sources[row] for row in good]
-    return Dataset(workspace, readable, chosen, stacked.reshape(len(good), -1), collection, crop)
+    return Dataset(workspace, readable, chosen, stacked["hash"].copy(), stacked["keypoints"], collection, crop)
 
 
 def _corners(marks: bytes) -> Corners | None:
-    return np.frombuffer(marks[HASH_SIZE:], "<f8").reshape(4, 2).tolist() if len(marks) > HASH_SIZE else None
+    return np.frombuffer(marks[_MARKS.itemsize :], "<f8").reshape(-1, 2).tolist() or None
 
 
 def _key(digest: str, corners: Corners | None) -> str:
@@ -242,7 +253,7 @@ def _key(digest: str, corners: Corners | None) -> str:
 
 
 def _inspect(crop: str, source: Source) -> tuple[bytes, bytes] | str:
-    """An image's perceptual hash and corners and, if it is slow to read, its pixels. Or else why it is unreadable."""
+    """An image's `_MARKS` and corners and, if it is slow to read, its pixels. Or else why it is unreadable."""
     painting = Painting(source.path, crop)
     try:
         pixels = source.read(painting, source.size)
@@ -251,4 +262,5 @@ def _inspect(crop: str, source: Source) -> tuple[bytes, bytes] | str:
     stored = io.BytesIO()
     if source.path.stat().st_size > pixels.nbytes:
         np.save(stored, pixels)
-    return perceptual_hash(pixels).tobytes() + np.array(painting.corners or [], "<f8").tobytes(), stored.getvalue()
+    marks = perceptual_hash(pixels), kept_keypoints(pixels), np.array(painting.corners or [], "<f8")
+    return b"".join(each.tobytes() for each in marks), stored.getvalue()

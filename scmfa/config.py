@@ -98,7 +98,7 @@ class Config(_Table):
     ----------
     name : str
         That of the preset or the file.
-    size, crop, seed, engine, vocabulary, unlabelled, blocks, learning, keypoints, layout
+    size, crop, seed, engine, vocabulary, unlabelled, names, blocks, learning, keypoints, layout
         The keys of a config file, which docs/config.md lists.
 
     Examples
@@ -117,6 +117,7 @@ class Config(_Table):
     engine: Literal["native", "reference"] = "native"
     vocabulary: Literal["shipped", "collection"] = "shipped"
     unlabelled: tuple[str, ...] = UNLABELLED
+    names: bool = False
     words: dict[str, list[str]] = {}
     blocks: tuple[BlockConfig, ...] = Field(min_length=1)
     learning: Settings = Settings()

@@ -41,7 +41,7 @@ class Classifier:
     task: str
     classes: list[str]
     pipeline: FeaturePipeline
-    projection: Arrays  # codes/N and steps/N for block N, and the offset
+    projection: Arrays  # codes/N and steps/N for block N, and the offset; and perhaps names/N with its own offset
     head: Head
     novelty: Arrays  # from `fit_novelty`. A model of format 1 has none
     outliers: Arrays  # from `fit_outliers`
@@ -65,14 +65,16 @@ class Classifier:
         return self._by_label.get(label_key(label))
 
     def project(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
-        """The embedding (m, d) of normalised blocks, each (m, D)."""
-        embedding = self.projection["offset"]
+        """The embedding (m, d) of normalised blocks, each (m, D). With names it has C more columns."""
+        embedding, named = self.projection["offset"], []
         for block, vectors in enumerate(blocks):
+            if f"names/{block}" in self.projection:
+                named.append(vectors @ self.projection[f"names/{block}"] + self.projection["names/offset"])
             codes, steps = self.projection[f"codes/{block}"], self.projection[f"steps/{block}"]
             for start in range(0, len(codes), _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
                 embedding = embedding + vectors[:, rows] @ codes[rows].astype(np.float32) * steps
-        return embedding
+        return np.hstack([embedding, *named])
 
     def predict_encoded(
         self, encoded: Sequence[Sequence[bytes]], digests: Sequence[str], hashes: np.ndarray

@@ -74,7 +74,8 @@ def embed(
             )
         for model in models:
             found = predict_rows(model, dataset, rows)
-            arrays |= {f"embedding_{model.task}": found.embedding, f"held_out_{model.task}": found.held_out}
+            embedding = model.head.learned(found.embedding)
+            arrays |= {f"embedding_{model.task}": embedding, f"held_out_{model.task}": found.held_out}
         for skip in dataset.skipped():
             log.warning("Skipped %s: %s", skip["file"], skip["reason"])
         workspace.note(collection)

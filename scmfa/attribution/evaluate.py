@@ -11,7 +11,7 @@ import numpy as np
 
 from scmfa.attribution import staleness
 from scmfa.attribution.apply import predict_rows
-from scmfa.attribution.fit import classes_of, distinct_pictures, fit_model, learner_on
+from scmfa.attribution.fit import classes_of, distinct_pictures, fit_model, learner_on, names_for
 from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate, score
 from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
@@ -180,6 +180,9 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
         log.warning("Every %s test work is a copy or a view of a training work, so the score is no test.", task)
     elif doubled.any():
         extra["without_duplicates"] = rate((answers.probabilities.argmax(axis=1) == truth)[~doubled])
+    if config.names:
+        plain = model.head.probabilities(model.head.learned(answers.embedding))
+        extra["without_names"] = rate(plain.argmax(axis=1) == truth)
     if len(trained):
         extra |= _on_unseen_painters(Vectors(dataset, model.pipeline), task, config, trained, rows)
     return _Scored(rows, classes, truth, np.pad(answers.probabilities, unseen_classes), extra, model.id)
@@ -208,10 +211,10 @@ def _on_folds(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
     rows = distinct_pictures(dataset, task, dataset.labelled(task, rows))[0]
     classes, y = classes_of(dataset, task, rows)
     if split == "by-artist":
-        places, probabilities = _without_painters(fit_pipeline(dataset, config), task, config, rows, rows)
+        places, both = _without_painters(fit_pipeline(dataset, config), task, config, rows, rows)
         if not len(places):
             raise UserError("Cross-validation needs more than one painter. Add some.")
-        return _Scored(rows[places], classes, y[places], probabilities, {}, model_id)
+        return _Scored(rows[places], classes, y[places], both[0], _without_names(config, both, y[places]), model_id)
     # A model's answers for its own works are cross-validated, and are what `train` reports too.
     whole = replace(dataset, collection=replace(dataset.collection, split=None))
     model = model if is_fitted_on(model, whole, config) else fit_model(whole, task, config)
@@ -225,23 +228,32 @@ def _on_unseen_painters(
 ) -> dict[str, Any]:
     if task == "artist" or not any(vectors.dataset.collection.labels.get("artist", ())):
         return {}
-    places, probabilities = _without_painters(vectors, task, config, train, test)
+    places, both = _without_painters(vectors, task, config, train, test)
+    if not len(places):
+        return {}
     truth = classes_of(vectors.dataset, task, np.union1d(train, test))[1][places]
-    return {"unseen_painters": rate(probabilities.argmax(axis=1) == truth)} if len(places) else {}
+    return {"unseen_painters": rate(both[0].argmax(axis=1) == truth) | _without_names(config, both, truth)}
+
+
+def _without_names(config: Config, both: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
+    return {"without_names": rate(both[1].argmax(axis=1) == truth)} if config.names else {}
 
 
 def _without_painters(
     vectors: Vectors, task: str, config: Config, train: np.ndarray, test: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Places among the rows of `train` and `test` together, and their probabilities with their painter left out."""
+    """Places among the rows of `train` and `test` together, and their `cross_predict` with their painter left out."""
     dataset, rows = vectors.dataset, np.union1d(train, test)
-    y, painters = classes_of(dataset, task, rows)[1], merge_groups(dataset.groups, dataset.collection.labels["artist"])
+    classes, y = classes_of(dataset, task, rows)
+    painters = merge_groups(dataset.groups, dataset.collection.labels["artist"])
     folds = assign_folds(y, painters[rows], FOLDS, config.seed)
     trains, tests = np.isin(rows, train), np.isin(rows, dataset.labelled("artist", test))
     parts = [(np.flatnonzero(trains & (folds != f)), np.flatnonzero(tests & (folds == f))) for f in np.unique(folds)]
     if not (parts := [part for part in parts if all(map(len, part))]):
-        return np.zeros(0, np.intp), np.zeros((0, y.max() + 1))
+        return np.zeros(0, np.intp), np.zeros((2, 0, len(classes)))
     with dataset.workspace.runner.blas(1):
-        probabilities = learner_on(vectors, rows, config, f"{task} without painters").cross_predict(parts, y)
+        learner = learner_on(vectors, rows, config, f"{task} without painters")
+        names = names_for(vectors, config, task, classes)
+        probabilities = learner.cross_predict(parts, y, names.scores(learner.data) if names else None)
     places = np.concatenate([test for _, test in parts])
-    return np.sort(places), np.concatenate(probabilities)[np.argsort(places)]
+    return np.sort(places), np.concatenate(probabilities, axis=1)[:, np.argsort(places)]

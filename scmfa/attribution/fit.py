@@ -15,10 +15,12 @@ from scmfa.dataset.splits import members, number_labels
 from scmfa.embedding import shipped
 from scmfa.embedding.dataset import Dataset
 from scmfa.embedding.fitting import STATISTICS_WORKS, fit_pipeline
+from scmfa.embedding.names import names_of
 from scmfa.embedding.vectors import HEAVY_THREADS, Vectors
 from scmfa.encoders.fusion import quantise
 from scmfa.errors import UserError
 from scmfa.learning.learner import Learner
+from scmfa.learning.names import Names
 from scmfa.learning.novelty import fit_novelty
 from scmfa.learning.outliers import fit_outliers
 from scmfa.storage import files, provenance
@@ -41,7 +43,8 @@ def fit_model(dataset: Dataset, task: str, config: Config) -> Model:
         dataset.profiles(dataset.sample(dataset.training, STATISTICS_WORKS)),
     )
     with runner.blas(1):
-        fit, weights = learner_on(vectors, pictures, config, task).fit(y)
+        learner, named = learner_on(vectors, pictures, config, task), names_for(vectors, config, task, classes)
+        fit, weights = learner.fit(y, named.scores(learner.data) if named else None)
         novelty, similarity = fit_novelty(appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures])
         outliers = fit_outliers(profiles, shipped.profile_covariance())
 
@@ -49,6 +52,9 @@ def fit_model(dataset: Dataset, task: str, config: Config) -> Model:
     merged = runner.map(lambda b: quantise(fit.coefficients(b)), blocks, "Merging projections", at_once=HEAVY_THREADS)
     for block, (codes, steps) in enumerate(merged):
         projection |= {f"codes/{block}": codes, f"steps/{block}": steps}
+    if named:
+        projection[f"names/{named.block}"] = np.ascontiguousarray(fit.name_weight * named.vectors.T)
+        projection["names/offset"] = -fit.name_weight * fit.name_means
     known = {
         "labels": y.astype(np.int32)[place],
         "groups": dataset.groups[rows].astype(np.int32),
@@ -77,6 +83,10 @@ def learner_on(vectors: Vectors, rows: np.ndarray, config: Config, purpose: str)
     """The cache keeps one set of kernels for each `purpose`."""
     groups, grams = np.unique(vectors.dataset.groups[rows], return_inverse=True)[1], partial(vectors.grams, purpose)
     return Learner(vectors.blocks(rows), vectors.pipeline.groups, groups, config.settings, config.seed, grams)
+
+
+def names_for(vectors: Vectors, config: Config, task: str, classes: list[str]) -> Names | None:
+    return names_of(vectors.dataset.workspace, vectors.pipeline, task, classes) if config.names else None
 
 
 def classes_of(dataset: Dataset, task: str, rows: np.ndarray) -> tuple[list[str], np.ndarray]:

@@ -9,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from scmfa.dataset.splits import members
-from scmfa.learning.blocks import Map, serial
+from scmfa.learning.blocks import Map
 from scmfa.learning.calibration import conformal_threshold, evidence_weights, predictive_quantiles, temperature
 from scmfa.learning.dictionary import class_atoms, learn_dictionary
 from scmfa.learning.graphs import balanced_sample
 from scmfa.learning.head import DISTANCE, Head, evidence, in_class_score, lift, softmax
 from scmfa.learning.mfa import discriminants
+from scmfa.learning.names import weigh_names
 from scmfa.learning.regression import Regression
 from scmfa.learning.settings import Settings
 from scmfa.learning.shrinkage import class_sizes, half_reach, reach
@@ -34,9 +35,16 @@ _CALIBRATION_LIMIT = 6000
 
 
 def fit_head(
-    regression: Regression, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int, run: Map = serial
-) -> tuple[np.ndarray, Head, np.ndarray]:
-    """The map (k + m, d) from base coordinates to the embedding, the head, and cross-fitted probabilities (n, C).
+    regression: Regression,
+    y: np.ndarray,
+    groups: np.ndarray,
+    settings: Settings,
+    seed: int,
+    run: Map,
+    named: np.ndarray,
+) -> tuple[np.ndarray, Head, np.ndarray, float]:
+    """The map (k + m, d) from base coordinates to the embedding, the head, cross-fitted probabilities (n, C), and the
+    weight of `named`, the works' centred scores (n, C) for the classes' names, or (n, 0) without any.
 
     Each fold is answered by stages fitted on the other folds.
     """
@@ -63,12 +71,14 @@ def fit_head(
     judged = np.random.default_rng(seed).permutation(usable if len(usable) else len(y))[:_CALIBRATION_LIMIT]
     chosen = [np.intersect1d(rows, judged) for rows in parts]
     crossed = [evidence(arrays, base[rows] @ mapping) for rows, (mapping, arrays) in zip(chosen, stages, strict=True)]
-    works = len(np.unique(groups[judged]))
-    weights = _weights(np.concatenate(crossed, axis=1), y[np.concatenate(chosen)], works)
+    works, kinds, order = len(np.unique(groups[judged])), np.concatenate(crossed, axis=1), np.concatenate(chosen)
+    weights = _weights(kinds, y[order], works)
+    own, name_weight = weigh_names(np.tensordot(weights, kinds, 1), named[order], y[order], works)
+    weights *= own
 
     probabilities, in_class = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
     for rows, (mapping, arrays) in zip(parts, stages, strict=True):
-        embedding = base[rows] @ mapping
+        embedding = np.hstack([base[rows] @ mapping, name_weight * named[rows]])
         logits = Head(arrays | {"weights": weights}).logits(embedding)
         probabilities[rows], in_class[rows] = softmax(logits), in_class_score(arrays, embedding, logits)
 
@@ -76,7 +86,8 @@ def fit_head(
     arrays["weights"] = weights
     arrays["threshold"] = np.array([conformal_threshold(probabilities[judged], y[judged], settings.coverage)])
     arrays["in_class_scores"] = predictive_quantiles(in_class[judged], works)
-    return mapping, Head({name: np.ascontiguousarray(array) for name, array in arrays.items()}), probabilities
+    head = Head({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+    return mapping, head, probabilities, name_weight
 
 
 def _trust(works: np.ndarray | int, half: int) -> np.ndarray:

@@ -23,8 +23,14 @@ def lift(whitened: np.ndarray) -> np.ndarray:
     return unit_rows(np.column_stack([whitened, np.ones(len(whitened))]))
 
 
+def learned(arrays: dict[str, np.ndarray], embedding: np.ndarray) -> np.ndarray:
+    """The d columns that are learned from the works. If C more follow, they are the names' part of the logits."""
+    return embedding[:, : len(arrays["whitening"])]
+
+
 def evidence(arrays: dict[str, np.ndarray], embedding: np.ndarray) -> np.ndarray:
     """The kinds of evidence (kinds, m, C) for each class, of which the logits are a weighted sum."""
+    embedding = learned(arrays, embedding)
     whitened, means = embedding @ arrays["whitening"], arrays["means"]
     samples = lift(whitened)
     kinds = [
@@ -48,7 +54,7 @@ def in_class_score(arrays: dict[str, np.ndarray], embedding: np.ndarray, logits:
     a class, so the distance from its mean counts against a work.
     """
     means = arrays["means"][logits.argmax(axis=1)]
-    distances = ((embedding @ arrays["whitening"] - means) ** 2).sum(axis=1)
+    distances = ((learned(arrays, embedding) @ arrays["whitening"] - means) ** 2).sum(axis=1)
     return logits.max(axis=1) - np.linalg.norm(means, axis=1) / 2 - distances / (means.shape[1] + 1)
 
 
@@ -65,10 +71,16 @@ class Head:
 
     arrays: dict[str, np.ndarray]
 
+    def learned(self, embedding: np.ndarray) -> np.ndarray:
+        """An embedding without the names' columns."""
+        return learned(self.arrays, embedding)
+
     def logits(self, embedding: np.ndarray) -> np.ndarray:
         """Class scores (m, C) of an embedding (m, d)."""
         parts = np.split(embedding, range(_ROWS_AT_ONCE, len(embedding), _ROWS_AT_ONCE))
-        return np.concatenate([np.tensordot(self.arrays["weights"], evidence(self.arrays, part), 1) for part in parts])
+        logits = np.vstack([np.tensordot(self.arrays["weights"], evidence(self.arrays, part), 1) for part in parts])
+        named = embedding[:, len(self.arrays["whitening"]) :]
+        return logits + named if named.shape[1] else logits
 
     def probabilities(self, embedding: np.ndarray) -> np.ndarray:
         """Calibrated probabilities (m, C)."""
@@ -92,6 +104,7 @@ class Head:
         """
         logits = self.logits(embedding) if probabilities is None else np.log(probabilities.clip(min=1e-30))
         doubt = np.sqrt(1 - softmax(logits).max(axis=1, keepdims=True))
-        departure = embedding @ self.arrays["whitening"] - self.arrays["means"][logits.argmax(axis=1)]
+        whitened = self.learned(embedding) @ self.arrays["whitening"]
+        departure = whitened - self.arrays["means"][logits.argmax(axis=1)]
         parts = unit_rows(softmax(_SHARPNESS * logits)), doubt * unit_rows(departure)
         return unit_rows(np.hstack(parts, dtype=np.float32))

@@ -25,6 +25,7 @@ class Fit(NamedTuple):
 
     `held_out` (n, d) embeds each training work as the regression without its group does. The head has seen those rows,
     so a training work's answer is its row of `held_out_probabilities` (n, C), for which the head is cross-fitted too.
+    With names, an embedding has a further column for each class: `name_weight * (Names.scores - name_means)`.
     """
 
     coefficients: Coefficients
@@ -32,14 +33,28 @@ class Fit(NamedTuple):
     head: Head
     held_out: np.ndarray
     held_out_probabilities: np.ndarray
+    name_weight: float
+    name_means: np.ndarray
 
 
 def fit_chain(
-    regression: Regression, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int, run: Map = serial
+    regression: Regression,
+    y: np.ndarray,
+    groups: np.ndarray,
+    settings: Settings,
+    seed: int,
+    run: Map = serial,
+    named: np.ndarray | None = None,
 ) -> Fit:
-    """Complete kernel MFA, the dictionary and calibration, for classes y (n,) in 0..C-1 and groups (n,) of views."""
-    mapping, head, probabilities = fit_head(regression, y, groups, settings, seed, run)
-    return Fit(*regression.solve(mapping), head, regression.base @ mapping, probabilities)
+    """Complete kernel MFA, the dictionary and calibration, for classes y (n,) in 0..C-1 and groups (n,) of views.
+
+    `named` (n, C) are the works' `Names.scores`. They are centred, since some names suit every painting.
+    """
+    named = np.zeros((len(y), 0), np.float32) if named is None else named
+    named = named - (means := named.mean(axis=0))
+    mapping, head, probabilities, weight = fit_head(regression, y, groups, settings, seed, run, named)
+    held_out = np.hstack([regression.base @ mapping, weight * named])
+    return Fit(*regression.solve(mapping), head, held_out, probabilities, weight, means)
 
 
 class _Reduction(NamedTuple):
@@ -73,10 +88,10 @@ class Learner:
     seed: int
     grams: Callable[[Blocks, Sequence[FeatureGroup]], np.ndarray] = Blocks.grams
 
-    def fit(self, y: np.ndarray) -> tuple[Fit, np.ndarray]:
-        """The fit on every row, and the weights of the feature groups."""
+    def fit(self, y: np.ndarray, named: np.ndarray | None = None) -> tuple[Fit, np.ndarray]:
+        """The fit on every row, and the weights of the feature groups. `named` is as for `fit_chain`."""
         regression, weights = self.regress(y)
-        return fit_chain(regression, y, self.groups, self.settings, self.seed, self.data.map), weights
+        return fit_chain(regression, y, self.groups, self.settings, self.seed, self.data.map, named), weights
 
     def regress(self, y: np.ndarray) -> tuple[Regression, np.ndarray]:
         if self._is_dual:
@@ -103,24 +118,32 @@ class Learner:
 
         return regression._replace(solve=solve), weights
 
-    def cross_predict(self, folds: Sequence[tuple[np.ndarray, np.ndarray]], y: np.ndarray) -> list[np.ndarray]:
-        """For each (train, test), the class probabilities of `test` from supervised stages fitted on `train` alone."""
+    def cross_predict(
+        self, folds: Sequence[tuple[np.ndarray, np.ndarray]], y: np.ndarray, named: np.ndarray | None = None
+    ) -> list[np.ndarray]:
+        """For each (train, test), the class probabilities of `test` from supervised stages fitted on `train` alone.
+
+        Each is (2, len(test), C): with the names, and without them.
+        """
 
         def predict(fold: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
             train, test = fold
             present, labels = np.unique(y[train], return_inverse=True)
-            probabilities = np.zeros((len(test), y.max() + 1))
+            probabilities = np.zeros((2, len(test), y.max() + 1))
             if len(present) < 2:
-                probabilities[:, present] = 1
+                probabilities[..., present] = 1
                 return probabilities
+            scores = np.zeros((len(y), 0), np.float32) if named is None else named[:, present]
             if self._is_dual:
                 regression, _, fused = self._on_kernel(train, labels)
-                fit = fit_chain(regression, labels, self.groups[train], self.settings, self.seed)
+                fit = fit_chain(regression, labels, self.groups[train], self.settings, self.seed, named=scores[train])
                 embedding = fused[np.ix_(test, train)] @ fit.coefficients(0)
             else:
-                fit, _ = replace(self, data=self.data[train], groups=self.groups[train]).fit(labels)
+                fit, _ = replace(self, data=self.data[train], groups=self.groups[train]).fit(labels, scores[train])
                 embedding = self.data[test].times(fit.coefficients)
-            probabilities[:, present] = fit.head.probabilities(embedding + fit.offset)
+            embedding = embedding + fit.offset
+            with_names = np.hstack([embedding, fit.name_weight * (scores[test] - fit.name_means)])
+            probabilities[..., present] = [fit.head.probabilities(each) for each in (with_names, embedding)]
             return probabilities
 
         if not self._is_dual:  # each fit runs threads of its own

@@ -74,6 +74,10 @@ class Network:
         checkpoint = Checkpoint(self.weights, self.revision, self.digest)
         return replace(self, revision=checkpoint.revision, digest=checkpoint.digest)
 
+    def reads_text(self) -> bool:
+        """Whether it has a text tower."""
+        return "text" in Checkpoint(self.weights, self.revision, self.digest).towers
+
     def image(self, rgb: np.ndarray, device: str = "cpu") -> tuple[np.ndarray, np.ndarray]:
         """The vectors of one picture.
 

@@ -9,6 +9,7 @@ from scmfa.config import Config
 from scmfa.embedding.dataset import Dataset
 from scmfa.embedding.embedders import BlockEmbedder, NetworkEmbedder
 from scmfa.embedding.fitting import fit_blocks, fit_pipeline, layout
+from scmfa.embedding.names import reading_block
 from scmfa.encoders.block import Block
 from scmfa.errors import UserError
 from scmfa.search.by_embedding import Embedding
@@ -24,11 +25,10 @@ def fit_method(dataset: Dataset, by: str, tasks: list[str], config: Config, mode
         return _keypoints(dataset, config, tasks)
     if by == "text":
         networks = [block for block, _ in layout(config)[0] if isinstance(block, NetworkEmbedder)]
-        pooled = [each for each in networks if not each.layers and "siglip" in each.network.weights.lower()]
-        if not pooled:
+        if (pooled := reading_block(networks)) is None:
             raise UserError(f"{config.name} has no SigLIP network, and so cannot read words. Use --preset deep.")
-        sharing = [each for each in networks if each.network == pooled[0].network and each.layers]
-        return Text([*sharing, pooled[0]], dataset.workspace.runner.device)
+        sharing = [each for each in networks if each.network == networks[pooled].network and each.layers]
+        return Text([*sharing, networks[pooled]], dataset.workspace.runner.device)
     if by == "layout":
         own = config.layout
         encoding = {"branches": own.branches, "levels": own.levels, "strongest": own.strongest}

@@ -21,7 +21,7 @@ def varied(rank: Ranker, catalogue: Catalogue, allowed: np.ndarray, top: int, mo
     chosen: list[Match] = []
     counts, found = Counter[str | int](), first
     while found:
-        over = []
+        over: list[Match] = []
         for match in found:
             counts[painter := match.labels.get("artist", match.id)] += 1  # an anonymous work has a painter of its own
             (chosen if counts[painter] <= most else over).append(match)

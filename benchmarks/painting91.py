@@ -1,63 +1,120 @@
-"""Train both tasks and evaluate one preset on Painting-91 from cold, timing each command as a user would run it."""
+"""Train both tasks and evaluate one preset on Painting-91. In a new workspace, time each command as a user runs it."""
 
 import argparse
 import shutil
 import tempfile
+import time
 from pathlib import Path
 from statistics import median
 
-from harness import RESULTS, percent, publish, run_scmfa, table
+import numpy as np
+from harness import RESULTS, Run, percent, publish, run_scmfa, table
 
-from scmfa import Collection, Workspace
+from scmfa import Collection, Config, Workspace
+from scmfa.dataset.decode import decode
+from scmfa.networks.checkpoint import Checkpoint
+from scmfa.networks.inputs import resized
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="the original Painting-91")
-parser.add_argument("workspace", type=Path, help="a new folder, which other benchmarks can then use")
-parser.add_argument("--preset", default="default")
-arguments = parser.parse_args()
-if arguments.workspace.exists():
-    parser.error("a cold run needs a workspace that does not exist yet")
-
-tasks, preset = ("artist", "style"), arguments.preset
-with tempfile.TemporaryDirectory() as kernels:
-    env = {"SCMFA_DATA": str(arguments.data), "SCMFA_WORKSPACE": str(arguments.workspace), "NUMBA_CACHE_DIR": kernels}
-    runs = {f"train --task {task}": run_scmfa("train", "--task", task, "--preset", preset, env=env) for task in tasks}
-    runs["evaluate --split painting91"] = evaluation = run_scmfa("evaluate", "--split", "painting91", "--json", env=env)
-    collection = Collection.load(arguments.data)
-    queries = [path for path, part in zip(collection.paths, collection.split, strict=True) if part == "test"][::400]
-    predictions = [run_scmfa("predict", query, env=env) for query in queries]
-
-scores, workspace = evaluation.json(), Workspace(arguments.workspace)
-measures = {
+TASKS = ("artist", "style")
+FORWARD_IMAGES, FORWARD_BATCH = 128, 16
+MEASURES = {
     "Accuracy (95% interval)": percent,
     "Test works": lambda own: f"{own['n_test']:,}",
+    "Without the labels' names": lambda own: percent(own["without_names"]),
     "Without duplicates": lambda own: (
         f"{percent(own['without_duplicates'])}, of {own['without_duplicates']['n_test']:,}"
     ),
-    "On unseen painters": lambda own: percent(own["unseen_painters"]) if "unseen_painters" in own else "",
+    "On unseen painters": lambda own: percent(own["unseen_painters"]),
+    "On unseen painters, without names": lambda own: percent(own["unseen_painters"]["without_names"]),
     "Top 5": lambda own: f"{own['top5']:.1%}",
     "Expected calibration error (10 bins)": lambda own: f"{own['calibration_error']:.3f}",
     "Coverage of `plausible`": lambda own: f"{own['coverage']:.1%}",
     "Labels in `plausible`, on average": lambda own: f"{own['plausible_size']:.1f}",
 }
-rows = [(name, *(measure(scores[task]) for task in tasks)) for name, measure in measures.items()]
-rows.append(("Model", *(f"{workspace.model_path(task).stat().st_size / 1e6:.1f} MB" for task in tasks)))
-costs = [(f"`{name}`", f"{run.seconds:.0f} s", f"{run.gigabytes:.2f} GB") for name, run in runs.items()]
-seconds, gigabytes = sum(run.seconds for run in runs.values()), max(run.gigabytes for run in runs.values())
-costs.append(("All three", f"{seconds:.0f} s", f"{gigabytes:.2f} GB"))
-seconds, gigabytes = median(run.seconds for run in predictions), max(run.gigabytes for run in predictions)
-costs.append(
-    (f"`predict`, one image, both tasks (median of {len(queries)})", f"{seconds:.2f} s", f"{gigabytes:.2f} GB")
-)
-for task in tasks:
-    shutil.copy(scores[task]["plot"], RESULTS / f"confusion-{preset}-{task}.png")
-publish(
-    f"painting91-{preset}",
-    f"Painting-91 with the `{preset}` preset",
-    f"painting91.py DATA WORKSPACE --preset {preset}",
-    table(("Official split", "Artist", "Style"), rows),
-    "The run starts with no cached feature and no compiled kernel, and leaves a cache of "
-    f"{workspace.cache_usage()['bytes'] / 1e9:.1f} GB.",
-    table(("Command", "Time", "Peak memory"), costs),
-    "Confusion matrices: " + ", ".join(f"[{task}](confusion-{preset}-{task}.png)" for task in tasks) + ".",
-)
+
+
+def publish_accuracy(scores: dict, workspace: Workspace, preset: str) -> None:
+    def cell(measure, task: str) -> str:
+        try:
+            return measure(scores[task])
+        except KeyError:
+            return ""
+
+    rows = [(name, *(cell(measure, task) for task in TASKS)) for name, measure in MEASURES.items()]
+    rows.append(("Model", *(f"{workspace.model_path(task).stat().st_size / 1e6:.1f} MB" for task in TASKS)))
+    for task in TASKS:
+        shutil.copy(scores[task]["plot"], RESULTS / f"confusion-{preset}-{task}.png")
+    publish(
+        f"painting91-{preset}",
+        f"Painting-91 with the `{preset}` preset",
+        f"painting91.py DATA WORKSPACE --preset {preset}",
+        table(("Official split", "Artist", "Style"), [row for row in rows if any(row[1:])]),
+        "Confusion matrices: " + ", ".join(f"[{task}](confusion-{preset}-{task}.png)" for task in TASKS) + ".",
+    )
+
+
+def forward_seconds(config: Config, paths: list[Path]) -> float:
+    """What transformers takes for the float32 forward pass alone. Every input has one size, so a sample is timed."""
+    import torch
+    from transformers import SiglipVisionModel
+
+    checkpoint = Checkpoint(config.blocks[-1].network().weights)
+    model = SiglipVisionModel.from_pretrained(checkpoint.path.parent, dtype=torch.float32).eval()
+    sample = paths[:: len(paths) // FORWARD_IMAGES][:FORWARD_IMAGES]
+    pixels = np.stack([resized(decode(path, config.size), checkpoint.towers["image"], "bilinear") for path in sample])
+    batches = (torch.from_numpy(pixels).permute(0, 3, 1, 2) / 127.5 - 1).contiguous().split(FORWARD_BATCH)
+    with torch.inference_mode():
+        model(pixel_values=batches[0])
+        started = time.perf_counter()
+        for batch in batches:
+            model(pixel_values=batch)
+    return (time.perf_counter() - started) / len(sample) * len(paths)
+
+
+def cost(name: str, runs: list[Run], seconds=sum) -> tuple[str, str, str]:
+    taken = seconds(run.seconds for run in runs)
+    return name, f"{taken:.{0 if taken > 10 else 2}f} s", f"{max(run.gigabytes for run in runs):.2f} GB"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the original Painting-91")
+    parser.add_argument("workspace", type=Path, help="a folder, which other benchmarks can then use")
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--transformers", action="store_true", help="also time that library's forward pass")
+    arguments = parser.parse_args()
+    preset, cold = arguments.preset, not arguments.workspace.exists()
+    with tempfile.TemporaryDirectory() as kernels:
+        env = {"SCMFA_DATA": str(arguments.data), "SCMFA_WORKSPACE": str(arguments.workspace)}
+        env |= {"NUMBA_CACHE_DIR": kernels} if cold else {}
+        runs = {f"train --task {t}": run_scmfa("train", "--task", t, "--preset", preset, env=env) for t in TASKS}
+        runs["evaluate --split painting91"] = scored = run_scmfa("evaluate", "--split", "painting91", "--json", env=env)
+        publish_accuracy(scored.json(), workspace := Workspace(arguments.workspace), preset)
+        if not cold:
+            return
+        collection = Collection.load(arguments.data)
+        tests = [path for path, part in zip(collection.paths, collection.split, strict=True) if part == "test"]
+        predictions = [run_scmfa("predict", query, env=env) for query in tests[::400]]
+
+    costs = [*(cost(f"`{name}`", [run]) for name, run in runs.items()), cost("All three", list(runs.values()))]
+    costs.append(cost(f"`predict`, one image, both tasks (median of {len(predictions)})", predictions, median))
+    against = []
+    if arguments.transformers:
+        theirs, ours = forward_seconds(Config.preset(preset), collection.paths), sum(r.seconds for r in runs.values())
+        against.append(
+            f"The float32 forward pass of transformers alone takes {theirs:.0f} s, which is {theirs / ours:.2f} times "
+            f"all three commands. It was timed on {FORWARD_IMAGES} of the images, in batches of {FORWARD_BATCH}."
+        )
+    publish(
+        f"cost-{preset}",
+        f"The cost of Painting-91 with the `{preset}` preset",
+        f"painting91.py DATA NEW_WORKSPACE --preset {preset}" + " --transformers" * arguments.transformers,
+        "The run starts with any network at hand, but with no cached feature and no compiled kernel. It leaves a cache "
+        f"of {workspace.cache_usage()['bytes'] / 1e9:.1f} GB.",
+        table(("Command", "Time", "Peak memory"), costs),
+        *against,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -38,8 +38,8 @@ class Network:
     resample : {"bilinear", "bicubic"}
         How a picture is resized. SigLIP 2 was trained with the first, and DINOv2 with the second.
     merge : int
-        How many similar tokens each layer of SigLIP's image tower merges. With 8, the large network takes a
-        third less time, and loses about three points of accuracy on painters.
+        How many similar tokens each of the upper two thirds of SigLIP's image layers merges. With 10, the large
+        network takes a fifth less time.
 
     Examples
     --------

@@ -50,8 +50,9 @@ def _dinov2(layers: Transformer) -> list[str]:
 def _siglip_image(layers: Transformer, merge: int) -> list[str]:
     """From pixels (batch, side, side, 3) to the pooled output (batch, width) and statistics (batch, layers, 2 * width).
 
-    Each layer merges `merge` tokens into others. A token then counts, in attention and in the statistics, as often as
-    the patches that it stands for.
+    Each layer of the upper two thirds merges `merge` tokens into others. A token then counts, in attention and in the
+    statistics, as often as the patches that it stands for. The same saving in the lower third, where tokens still
+    differ by their brushwork, moves the vectors twice as far.
     """
     graph, shape = layers.graph, layers.architecture
     x = _tokens(graph, _patches(layers, "vision_model.embeddings.patch_embedding", [shape.side] * 2))
@@ -60,7 +61,7 @@ def _siglip_image(layers: Transformer, merge: int) -> list[str]:
     for layer in range(shape.layers):
         name = f"vision_model.encoder.layers.{layer}"
         x, keys = layers.attend(x, name, bias)
-        if count := min(merge, (tokens - 1) // 2):
+        if layer >= shape.layers // 3 and (count := min(merge, (tokens - 1) // 2)):
             keys = graph("ReduceSum", graph("Reshape", keys, [0, 0, shape.heads, -1]), [2], keepdims=0)
             x, sizes = merge_tokens(graph, x, sizes, keys, tokens, count)
             tokens -= count

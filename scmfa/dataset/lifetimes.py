@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -50,10 +51,8 @@ def read_lifetimes(path: Path, painters: Sequence[str], words: Words) -> dict[st
             if life := _agreed_life(painter, own, words, warnings):
                 lives[painter] = life
         if not lives:
-            raise UserError(
-                f"it gives the years of none of the collection's painters, such as {listed(painters, 3)}. "
-                + " ".join(warnings[-2:] or [f"It names {listed(rows, 3) or 'nobody'}."])
-            )
+            names = f"It names {listed(rows, 3) or 'nobody'}, and the collection has {listed(painters, 3)}."
+            raise UserError(f"it gives the years of no painter in the collection. {' '.join(warnings[-2:]) or names}")
     except UserError as error:
         raise UserError(f"{printable(path.name)}: {error}") from error
     except OSError as error:
@@ -165,7 +164,8 @@ def _agreed_life(painter: str, rows: dict[int, list[str]], words: Words, warning
 
 
 def _lives(rows: dict[int, list[str]], words: Words, warnings: list[str]) -> Iterator[tuple[int, Life]]:
-    for number, (birth, death, whole, name) in rows.items():
+    for number, cells in rows.items():
+        birth, death, whole, name = (unicodedata.normalize("NFKC", cell) for cell in cells)
         born, died = (parse_date(_THOUSANDS.sub(r"\1\2", cell), words) for cell in (birth, death))
         first, last = (sum(span) // 2 if span else None for span in (born, died))
         life = Life(first, last) if born or died else parse_life(whole, words) or parse_life(name, words)

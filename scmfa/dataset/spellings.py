@@ -28,11 +28,15 @@ def same_names(names: Iterable[str], others: Iterable[str], words: Words) -> dic
 def near_names(names: Iterable[str], others: Iterable[str], words: Words) -> dict[str, list[str]]:
     """For each name, the others that are a shorter or longer form of it, or a letter apart."""
     found: dict[str, list[str]] = {name: [] for name in names}
-    candidates = set(others)
-    for pair in similar_names([*found, *candidates], words) if found else ():
-        for name, other in pair, pair[::-1]:
-            if name in found and other in candidates:
-                found[name].append(other)
+    wanted, offered = defaultdict(list), defaultdict(list)
+    for index, side in (wanted, found), (offered, others if found else ()):
+        for name in side:
+            if person := _person(name, words):
+                index[person.translate(_PLAIN)].append(name)
+    for pair in similar_names([*wanted, *offered], words):
+        for own, other in pair, pair[::-1]:
+            for name in wanted.get(own, ()):
+                found[name] += offered.get(other, [])
     return found
 
 
@@ -53,10 +57,14 @@ def find_name(typed: str, names: list[str], words: Words) -> str:
     raise UserError(f"The collection has no {typed!r}. {hint}")
 
 
+def _person(cell: str, words: Words) -> str | None:
+    """The name alone, in lower case. "Circle of Titian", or two painters in one cell, are no one person."""
+    makers = parse_attribution(cell, words)
+    return label_key(makers[0].name) if len(makers) == 1 and not makers[0].qualifier else None
+
+
 def _keys(name: str, words: Words) -> list[str]:
-    """Two spellings of one name share a key. "Circle of Titian", or two painters in one cell, are not Titian."""
-    makers = parse_attribution(name, words)
-    is_one = len(makers) == 1 and makers[0].name and not makers[0].qualifier
-    text = label_key(makers[0].name if is_one else name)
+    """Two spellings of one name share a key."""
+    text = _person(name, words) or label_key(name)
     spellings = [words_of(text.translate(letters)) for letters in (_PLAIN, _PLAIN | _UMLAUTS)]
     return list(dict.fromkeys("".join(order(terms)) or text for terms in spellings for order in (list, sorted)))

@@ -49,7 +49,7 @@ def timeline_figure(
 
     ticks = MaxNLocator(10, steps=[1, 2, 5, 10], integer=True).tick_values(start, start + span / scale)
     for year, x in zip(ticks, (ticks - start) * scale, strict=True):
-        if -10 <= x <= max(span, ends.max() - 10):
+        if -10 <= x <= ends.max():
             axes.plot([x, x], [_AXIS - 4, height - _AXIS + 4], color=RULE, lw=0.5, zorder=0)
             for level in 4, height - 6:
                 axes.text(x, level, f"{year:.0f}", size=8, ha="center", va="center", color=MUTED)

@@ -8,6 +8,7 @@ from PIL import Image
 from scmfa.influence.styles import style_plane
 from scmfa.plots.figures import plot_confusion, save_figure
 from scmfa.plots.influence import graph_figure, styles_figure
+from scmfa.plots.timeline import Career, timeline_figure
 
 AWKWARD = ["$x$", r"$\broken{$", "<script>", "🎨 画家", "A name that goes on and on " * 9]
 
@@ -50,3 +51,22 @@ def test_no_names_overlap_among_crowded_styles(count, tmp_path):
     means[0] *= 100
     figure = styles_figure(style_plane(names(count), means, 3))
     assert_names_are_apart_and_inside(figure, count, tmp_path / "plot.png")
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize(("count", "years"), [(2, 0), (10, 30), (91, 600)])
+def test_no_names_overlap_on_the_timeline_and_no_arrow_crosses_one(count, years, tmp_path):
+    random = np.random.default_rng(0)
+    firsts = np.sort(1400 + years * random.random(count))
+    careers = [
+        Career(name, "c. 1500", year, year + years / 20) for name, year in zip(names(count), firsts, strict=True)
+    ]
+    arrows = {n: (int(random.integers(max(n - 6, 0), n)), 0.5) for n in range(1, count)}
+    figure = timeline_figure(careers, arrows, "Title", "Caption")
+    (axes,) = figure.axes
+    ticks = [text for text in axes.texts if text.get_text().isdigit()]
+    assert_names_are_apart_and_inside(figure, 2 * count + len(ticks), tmp_path / "plot.png")
+    boxes = [text.get_window_extent() for text in axes.texts if text not in ticks]
+    lines = [path.transformed(axes.transData) for path in axes.collections[0].get_paths()]
+    assert len(lines) == count - 1
+    assert not any(line.intersects_bbox(box, filled=False) for line in lines for box in boxes)

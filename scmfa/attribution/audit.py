@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from scmfa.attribution.apply import predict_rows
+from scmfa.attribution.dating import head_of
 from scmfa.attribution.model import Model
 from scmfa.attribution.staleness import outdated_models
 from scmfa.attribution.tasks import trained_models
 from scmfa.config import Config
-from scmfa.dataset.careers import Careers
+from scmfa.dataset.careers import FAR, Careers
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.date_columns import spans_of
 from scmfa.dataset.dates import Span, gap_between, span_in_words
 from scmfa.dataset.filters import Filter, selected
 from scmfa.embedding.dataset import Dataset, scan
@@ -24,6 +26,8 @@ from scmfa.storage.workspace import Workspace
 SUGGESTION_PROBABILITY = 0.5
 SUGGESTION_ODDS = 10
 _SMALL_SAMPLE = 2
+# A date model doubts a date that is far beyond even the interval whose tails are this share of the usual ones.
+DATE_TAIL_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -133,7 +137,7 @@ def doubtful(dataset: Dataset, model: Model, rows: np.ndarray, probabilities: np
 
 
 def misdated(dataset: Dataset, models: Sequence[Model] = ()) -> list[dict[str, Any]]:
-    """The works whose date is far from their painter's others, the farthest first."""
+    """The works whose date is far from their painter's others or from what a date model sees, the farthest first."""
     collection, careers = dataset.collection, Careers(dataset.collection)
     found: dict[tuple[int, str], tuple[int, dict[str, Any]]] = {}
 
@@ -147,4 +151,12 @@ def misdated(dataset: Dataset, models: Sequence[Model] = ()) -> list[dict[str, A
     for row, painter in enumerate(collection.labels.get("artist", ()) if task in collection.labels else ()):
         if painter and (years := collection.records[row].years) and (doubt := careers.misdated(painter, row)):
             add(row, str(task), years, *doubt)
+    for model in (model for model in models if model.is_date):
+        spans, head = spans_of(collection, model.task), head_of(model)
+        rows = np.flatnonzero([span is not None for span in spans])
+        chances = predict_rows(model, dataset, rows).probabilities if len(rows) else np.zeros((0, 1))
+        usual, widest = head.dates(chances), head.dates(chances, DATE_TAIL_SHARE * head.arrays["tail"].item())
+        for row, (_, *interval), (_, *limits) in zip(rows.tolist(), usual.tolist(), widest.tolist(), strict=True):
+            if (years := spans[row]) and gap_between(years, tuple(limits)) > FAR:
+                add(row, model.task, years, tuple(interval), f"it looks like a work of {span_in_words(interval)}")
     return [entry for _, entry in sorted(found.values(), key=lambda pair: -pair[0])]

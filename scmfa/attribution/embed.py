@@ -9,6 +9,7 @@ from scmfa.attribution.staleness import outdated_models
 from scmfa.attribution.tasks import trained_models
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.filters import Filter, selected
 from scmfa.embedding.dataset import scan
 from scmfa.embedding.fitting import fit_pipeline
 from scmfa.embedding.vectors import Vectors
@@ -26,6 +27,8 @@ def embed(
     config: Config | None = None,
     *,
     vectors: bool = True,
+    where: Filter | None = None,
+    where_not: Filter | None = None,
 ) -> dict[str, np.ndarray]:
     """A collection's feature vectors and learned embeddings, with their file names.
 
@@ -39,6 +42,8 @@ def embed(
         The features of `vectors` and `appearance`. By default those of the first model, or else of `default`.
     vectors : bool
         Include the full vectors. More than 8 GB of them are refused.
+    where, where_not : dict, optional
+        As for `ImageIndex.recommend`. Only the works that pass are included.
 
     Returns
     -------
@@ -55,18 +60,17 @@ def embed(
     True
     """
     with workspace.writing():
-        models = trained_models(workspace, tasks)
+        models = trained_models(workspace, tasks, dates=True)
         pipeline = models[0].pipeline if models and config is None else None
         config = config or Config.preset()
         dataset = scan(workspace, workspace.named(collection), (pipeline or config).size, (pipeline or config).crop)
         outdated_models(models, dataset)
-        features, rows = (
-            Vectors(dataset, pipeline) if pipeline else fit_pipeline(dataset, config),
-            np.arange(len(dataset)),
-        )
+        if not len(rows := np.flatnonzero(selected(dataset.collection, where, where_not))):
+            raise UserError("No work passes the filters. Widen them.")
+        features = Vectors(dataset, pipeline) if pipeline else fit_pipeline(dataset, config)
         if vectors and (size := 4 * len(rows) * sum(features.pipeline.widths)) > MOST_BYTES:
             raise UserError(f"The full vectors take {size / 1e9:.0f} GB, past the limit of 8 GB. Add --no-vectors.")
-        arrays = {"files": np.array(dataset.collection.names), "appearance": features.appearance(rows)}
+        arrays = {"files": np.array(dataset.collection.names)[rows], "appearance": features.appearance(rows)}
         if vectors:
             gains = features.pipeline.gains
             arrays["vectors"] = features.map(

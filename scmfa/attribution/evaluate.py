@@ -11,14 +11,16 @@ import numpy as np
 
 from scmfa.attribution import staleness
 from scmfa.attribution.apply import predict_rows
+from scmfa.attribution.evaluate_dates import score_dates
 from scmfa.attribution.fit import classes_of, distinct_pictures, fit_model, learner_on, names_for
 from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate, score
 from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
 from scmfa.attribution.tasks import choose_tasks, stored_model
-from scmfa.attribution.train import is_fitted_on, save
+from scmfa.attribution.train import fit_task, is_fitted_on, save
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.date_columns import holds_dates
 from scmfa.dataset.splits import assign_folds, merge_groups
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.embedding.fitting import fit_pipeline
@@ -34,7 +36,10 @@ log = logging.getLogger("scmfa")
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One task's scores, and each scored work's name, digest, true class and predicted class."""
+    """One task's scores, and each scored work's name, digest, true class and predicted class.
+
+    A column of dates has no classes, and the true and predicted values are years.
+    """
 
     task: str
     model: str  # the id of the model that the scores describe, or "" if none was fitted on these works and this config
@@ -49,9 +54,10 @@ class Evaluation:
 
     @property
     def confusion(self) -> np.ndarray:
-        """(true, predicted) counts."""
+        """(true, predicted) counts. Dates have none."""
         counts = np.zeros((len(self.classes), len(self.classes)), int)
-        np.add.at(counts, (self.truth, self.predicted), 1)
+        if self.classes:
+            np.add.at(counts, (self.truth, self.predicted), 1)
         return counts
 
 
@@ -65,13 +71,19 @@ def stored_evaluation(workspace: Workspace, task: str) -> Evaluation | None:
 
 
 def plot_evaluation(workspace: Workspace, evaluation: Evaluation) -> Path:
-    """The confusion matrix beside a stored evaluation, which is drawn unless it is the newer of the two."""
+    """The confusion matrix or the plot of years beside a stored evaluation, drawn unless it is the newer of the two."""
     stored = evaluation_path(workspace, evaluation.task)
     path, outputs = stored.with_suffix(".png"), Outputs(workspace.path)
     if outputs.wrote(path) and path.stat().st_mtime_ns > stored.stat().st_mtime_ns:
         return path
-    from scmfa.plots.figures import plot_confusion  # matplotlib is slow to import
+    from scmfa.plots.dates import dates_figure  # matplotlib is slow to import
+    from scmfa.plots.figures import plot_confusion, save_figure
 
+    if not evaluation.classes:
+        title = f"{evaluation.task}: out by {evaluation.scores['mean_error']:.0f} years on average"
+        return outputs.write(
+            path, lambda new: save_figure(dates_figure(evaluation.truth, evaluation.predicted, title), new)
+        )
     title = f"{evaluation.task}: {evaluation.scores['accuracy']:.1%} of {len(evaluation.truth):,} works"
     return outputs.write(path, lambda new: plot_confusion(evaluation.confusion, evaluation.classes, new, title))
 
@@ -97,7 +109,7 @@ def evaluate(
     -------
     evaluations : list of Evaluation
         One for each `task`, with the `scores` that `scmfa evaluate --json` prints, the `classes`, their `confusion`
-        matrix, and the scored works' `names`, `truth` and `predicted` class numbers.
+        matrix, and the scored works' `names`, `truth` and `predicted` class numbers. For dates those two are years.
 
     Examples
     --------
@@ -108,7 +120,7 @@ def evaluate(
     """
     split = choose_split(collection, split)
     with workspace.writing():
-        collection, chosen = choose_tasks(workspace, collection, tasks)
+        collection, chosen = choose_tasks(workspace, collection, tasks, dates=True)
         if split == "by-artist":
             chosen = tasks_besides_artist(collection, chosen, named=bool(tasks))
         models = {task: stored_model(workspace, task) for task in chosen}
@@ -119,7 +131,7 @@ def evaluate(
         for task, model in models.items():
             if model is None:
                 log.info("No %s model is trained yet. Training it.", task)
-                model = save(dataset, fit_model(dataset, task, configs[task]))
+                model = save(dataset, fit_task(dataset, task, configs[task]))
             evaluations.append(replace(_evaluated(dataset, model, configs[task], split), skipped=dataset.skipped()))
         workspace.note(collection)
         return evaluations
@@ -133,13 +145,19 @@ def _evaluated(dataset: Dataset, model: Model, config: Config, split: str) -> Ev
         stored = stored_evaluation(dataset.workspace, task)
     if stored and stored.model == model.id and is_current(stored.provenance, request):
         return stored
-    scored = (_on_given if split in ("given", "painting91") else _on_folds)(dataset, model, config, split)
-    rows, classes, truth, probabilities, extra, model_id = scored
-    scores = score(probabilities, truth, classes) | extra | {"split": split, "preset": config.name}
+    if holds_dates(dataset.collection, task):
+        (rows, truth, predicted, scores, model_id), classes = score_dates(dataset, model, config, split), list[str]()
+    elif model.is_date:
+        raise UserError(f"The {task} model gives years, and the column has none. scmfa check shows how it is read.")
+    else:
+        scored = (_on_given if split in ("given", "painting91") else _on_folds)(dataset, model, config, split)
+        rows, classes, truth, probabilities, extra, model_id = scored
+        scores, predicted = score(probabilities, truth, classes) | extra, probabilities.argmax(axis=1)
+    scores = scores | {"split": split, "preset": config.name}
     names, digests = ([column[row] for row in rows] for column in (dataset.collection.names, dataset.digests))
     inputs = request | staleness.of_evaluation(dataset, task, model_id)
     # No skipped row is stored: it is named as the table has it, which may be by a path on this machine.
-    answers = truth.tolist(), probabilities.argmax(axis=1).tolist()
+    answers = truth.tolist(), predicted.tolist()
     evaluation = Evaluation(task, model_id, scores, classes, names, digests, *answers, [], inputs)
     files.write_atomically(path, json.dumps(asdict(evaluation)).encode())
     return evaluation

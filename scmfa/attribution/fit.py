@@ -4,12 +4,13 @@ import logging
 from collections import Counter
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate
-from scmfa.attribution.staleness import of_training
+from scmfa.attribution.staleness import of_named_training, of_training
 from scmfa.config import Config
 from scmfa.dataset.splits import members, number_labels
 from scmfa.embedding import shipped
@@ -19,7 +20,7 @@ from scmfa.embedding.names import names_of
 from scmfa.embedding.vectors import HEAVY_THREADS, Vectors
 from scmfa.encoders.fusion import quantise
 from scmfa.errors import UserError
-from scmfa.learning.learner import Learner
+from scmfa.learning.learner import Fit, Learner
 from scmfa.learning.names import Names
 from scmfa.learning.novelty import fit_novelty
 from scmfa.learning.outliers import fit_outliers
@@ -30,21 +31,40 @@ log = logging.getLogger("scmfa")
 
 
 def fit_model(dataset: Dataset, task: str, config: Config) -> Model:
-    rows, runner, listed = dataset.labelled(task, dataset.training), dataset.workspace.runner, dataset.listed
-    pictures, place = distinct_pictures(dataset, task, rows)
+    rows = dataset.labelled(task, dataset.training)
+    pictures = distinct_pictures(dataset, task, rows)[0]
     _warn_of_shared_pictures(dataset, task, rows)
     classes, y = classes_of(dataset, task, pictures)
     if lone := [name for name, count in zip(classes, np.bincount(y), strict=True) if count == 1]:
         examples = ", ".join(lone[:3]) + ", ..." * (len(lone) > 3)
         log.warning("%d %s labels have one work only (%s), so they cannot be checked.", len(lone), task, examples)
     vectors = fit_pipeline(dataset, config)
+    with dataset.workspace.runner.blas(1):
+        learner, named = learner_on(vectors, pictures, config, task), names_for(vectors, config, task, classes)
+        fit, weights = learner.fit(y, named.scores(learner.data) if named else None)
+    facts = {"cross_validation": rate(fit.held_out_probabilities.argmax(axis=1) == y), "weights": weights.tolist()}
+    return assembled(vectors, task, config, rows, classes, y, fit, named, facts)
+
+
+def assembled(
+    vectors: Vectors,
+    task: str,
+    config: Config,
+    rows: np.ndarray,
+    classes: list[str],
+    y: np.ndarray,
+    fit: Fit,
+    named: Names | None,
+    facts: dict[str, Any],
+) -> Model:
+    """The model of a fit to the `distinct_pictures` among `rows`, whose classes are y. `facts` go into its `about`."""
+    dataset = vectors.dataset
+    (pictures, place), runner, listed = distinct_pictures(dataset, task, rows), dataset.workspace.runner, dataset.listed
     appearance, profiles = (
         vectors.appearance(rows),
         dataset.profiles(dataset.sample(dataset.training, STATISTICS_WORKS)),
     )
     with runner.blas(1):
-        learner, named = learner_on(vectors, pictures, config, task), names_for(vectors, config, task, classes)
-        fit, weights = learner.fit(y, named.scores(learner.data) if named else None)
         novelty, similarity = fit_novelty(appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures])
         outliers = fit_outliers(profiles, shipped.profile_covariance())
 
@@ -67,11 +87,10 @@ def fit_model(dataset: Dataset, task: str, config: Config) -> Model:
     about = {
         "id": files.key_of(task, classes, vectors.pipeline.id, projection, fit.head.arrays),
         "config": config.portable(),
-        "cross_validation": rate(fit.held_out_probabilities.argmax(axis=1) == y),
-        "weights": weights.tolist(),
+        **facts,
         "origin": provenance.origin(listed.path),
         "provenance": provenance.of_source(listed.path, listed.options, listed.times)
-        | provenance.of_labels(listed, task)
+        | of_named_training(listed, task)
         | of_training(dataset, task),
         "reading": portable(listed.options),
     }

@@ -8,6 +8,7 @@ from typing import Any
 from scmfa.attribution.classifier import Classifier
 from scmfa.attribution.predict import predict
 from scmfa.embedding.pipeline import FeaturePipeline
+from scmfa.learning.date_head import DateHead
 from scmfa.learning.head import Head
 from scmfa.parallel.runner import Runner
 from scmfa.storage import files, migrations
@@ -26,6 +27,8 @@ class Model(Classifier):
         The label column.
     classes : list of str
         The labels that it knows.
+    is_date : bool
+        Whether it was trained on a column of dates, and answers with an `estimate` and an `interval` of years.
     names : list of str
         The file names of its training works.
     config : Config
@@ -60,7 +63,8 @@ class Model(Classifier):
             parts: dict[str, Any] = {part: files.unnest(part, arrays) for part in _PARTS}
             parts["pipeline"] = FeaturePipeline.from_stored(header.pop("pipeline"), parts["pipeline"])
             parts |= {name: files.from_text_array(parts["known"].pop(name)) for name in ("names", "digests")}
-            return cls(**{**header, **parts, "head": Head(parts["head"])})
+            head = (DateHead if header["about"].get("kind") == "date" else Head)(parts["head"])
+            return cls(**{**header, **parts, "head": head})
 
     def save(self, path: str | Path) -> None:
         """Write the model as one safetensors file.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from scmfa.attribution.model import Model
 from scmfa.dataset.collection import Collection, is_free_text
+from scmfa.dataset.date_columns import holds_dates
 from scmfa.errors import UserError
 from scmfa.storage.reading import FOLDER_COLUMN
 from scmfa.storage.workspace import Workspace
@@ -24,7 +25,8 @@ def stored_model(workspace: Workspace, task: str) -> Model | None:
 
 def trained_models(workspace: Workspace, tasks: list[str] | None = None, *, dates: bool = False) -> list[Model]:
     """The models of `tasks`, which must be trained, or else every model there is. Date models only with `dates`."""
-    tasks, stored = column_names(tasks), workspace.model_paths()
+    stored = workspace.model_paths()
+    tasks = [_stored_name(workspace, task) for task in column_names(tasks)]
     for task in tasks:
         if workspace.model_path(task) not in stored:
             raise UserError(f"{workspace.path} has no {task} model. Run: scmfa train --task {task}")
@@ -36,9 +38,12 @@ def trained_models(workspace: Workspace, tasks: list[str] | None = None, *, date
 
 
 def choose_tasks(
-    workspace: Workspace, collection: Collection, tasks: list[str] | None, rename: bool = False
+    workspace: Workspace, collection: Collection, tasks: list[str] | None, rename: bool = False, dates: bool = False
 ) -> tuple[Collection, list[str]]:
-    """The tasks asked for, or else the trained ones, or else the usual ones, each a label column of the collection."""
+    """The tasks asked for, or else the trained ones, or else the usual ones, each a label column of the collection.
+
+    Without `dates`, a column of dates is chosen only by name.
+    """
     names = column_names(tasks)
     if collection.kind == "folders":
         known = workspace.folder_task(collection)
@@ -57,12 +62,21 @@ def choose_tasks(
     learnable = collection.tasks or columns
     stored = workspace.model_paths()
     trained = [column for column in columns if workspace.model_path(column) in stored]
+    trained = [column for column in trained if dates or not holds_dates(collection, column)]
     chosen = (
         names or trained or [column for column in columns if column in USUAL_TASKS] or learnable[: len(learnable) == 1]
     )
     if not chosen:
-        raise UserError(f"Say which column holds the labels. Give --task one of: {', '.join(learnable)}.")
+        offered = dict.fromkeys(learnable + [column for column in columns if dates and holds_dates(collection, column)])
+        raise UserError(f"Say which column holds the labels. Give --task one of: {', '.join(offered)}.")
     return collection, chosen
+
+
+def _stored_name(workspace: Workspace, task: str) -> str:
+    """A model has its column's name, so "date" also means the date model of a column such as "year" or "Datierung"."""
+    if task not in ("date", "year") or workspace.model_path(task).exists():
+        return task
+    return next((each["task"] for each in workspace.model_headers() if each["about"].get("kind") == "date"), task)
 
 
 def _label_column(collection: Collection, name: str) -> str:

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from scmfa.attribution.model import Model
-from scmfa.attribution.staleness import is_from, of_training
+from scmfa.attribution.staleness import is_from, of_named_training, of_training
 from scmfa.attribution.tasks import choose_tasks, stored_model
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.date_columns import holds_dates
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.embedding.references import keep_references
 from scmfa.errors import UserError
 from scmfa.storage import files
-from scmfa.storage.provenance import is_current, of_labels, origin
+from scmfa.storage.provenance import is_current, origin
 from scmfa.storage.reading import kept_with, portable
 from scmfa.storage.workspace import Workspace
 
@@ -33,8 +34,7 @@ class Training:
             model.task: {
                 "images": len(model.names),
                 "unlabelled": len(self.dataset.training) - len(model.names),
-                "classes": len(model.classes),
-                "held_out_accuracy": model.about["cross_validation"]["accuracy"],
+                **_headline(model),
                 "cross_validation": model.about["cross_validation"],
             }
             for model in self.models
@@ -44,6 +44,14 @@ class Training:
         tests = len(np.intersect1d(others, self.dataset.part("test")))
         left_out = {"test": tests, "neither_part": len(others) - tests}
         return {"images": images, "left_out": left_out, "skipped": self.dataset.skipped(), "tasks": tasks}
+
+
+def _headline(model: Model) -> dict[str, Any]:
+    scores = model.about["cross_validation"]
+    if model.is_date:
+        spans = model.known["spans"]
+        return {"years": [int(spans.min()), int(spans.max())], "held_out_error": scores["mean_error"]}
+    return {"classes": len(model.classes), "held_out_accuracy": scores["accuracy"]}
 
 
 def train(
@@ -66,6 +74,7 @@ def train(
         The works and their labels.
     tasks : list of str, optional
         Label columns. By default the trained ones or, with none, "artist", "style" and "genre" where present.
+        A column of dates gives a model of years.
     config : Config, optional
         By default the one that each task was last trained with, or else the `default` preset.
     replace : bool
@@ -87,7 +96,7 @@ def train(
         if config and config.words and collection.options.get("words") != config.words:
             whole = Collection.load(collection.path, exclude=[workspace.path], **collection.options | config.reading)
             collection = whole.subset(np.flatnonzero(np.isin(whole.names, collection.names)))
-        collection, tasks = choose_tasks(workspace, collection, tasks, rename=replace)
+        collection, tasks = choose_tasks(workspace, collection, tasks, rename=replace, dates=True)
         if config and "unlabelled" in config.reading:
             collection = collection.without_labels(config.unlabelled)
         former = {task: _former_model(workspace, task, replace) for task in tasks}
@@ -97,15 +106,27 @@ def train(
             task: model for task, model in former.items() if model and _is_as_trained(model, dataset, configs[task])
         }
         if due := [task for task in tasks if task not in models]:
-            from scmfa.attribution.fit import classes_of, fit_model  # the learner is slow to import
+            from scmfa.attribution.fit import classes_of  # the learner is slow to import
+            from scmfa.attribution.fit_dates import training_dates
 
-            for task in due:
-                classes_of(dataset, task, dataset.labelled(task, dataset.training))
+            for task in due:  # whatever can be refused is refused before the first long job
+                if holds_dates(dataset.collection, task):
+                    training_dates(dataset, task)
+                else:
+                    classes_of(dataset, task, dataset.labelled(task, dataset.training))
                 _check_change(former[task], dataset, replace)
-            models |= {task: save(dataset, fit_model(dataset, task, configs[task])) for task in due}
+            models |= {task: save(dataset, fit_task(dataset, task, configs[task])) for task in due}
         keep_references(dataset)
         workspace.note(collection, use=True)
         return Training(dataset, [models[task] for task in tasks])
+
+
+def fit_task(dataset: Dataset, task: str, config: Config) -> Model:
+    """A date model for a column of dates, or else a classifier."""
+    from scmfa.attribution.fit import fit_model  # the learner is slow to import
+    from scmfa.attribution.fit_dates import fit_date_model
+
+    return (fit_date_model if holds_dates(dataset.collection, task) else fit_model)(dataset, task, config)
 
 
 def save(dataset: Dataset, model: Model) -> Model:
@@ -130,7 +151,8 @@ def save(dataset: Dataset, model: Model) -> Model:
 def is_fitted_on(model: Model, dataset: Dataset, config: Config) -> bool:
     """Whether the model was trained on these pictures and labels with this config."""
     same_works = is_current(model.about["provenance"], of_training(dataset, model.task))
-    return same_works and model.config.portable() == config.portable()
+    same_kind = model.is_date == holds_dates(dataset.collection, model.task)  # release 1.0.0 learned dates as labels
+    return same_works and same_kind and model.config.portable() == config.portable()
 
 
 def _is_as_trained(model: Model, dataset: Dataset, config: Config) -> bool:
@@ -139,7 +161,7 @@ def _is_as_trained(model: Model, dataset: Dataset, config: Config) -> bool:
     same_reading = files.key_of(about.get("reading"), about["origin"]) == files.key_of(
         portable(listed.options), origin(listed.path)
     )
-    same_names = is_current(about["provenance"], of_labels(listed, model.task))
+    same_names = is_current(about["provenance"], of_named_training(listed, model.task))
     return same_reading and same_names and model.pipeline.crop == config.crop and is_fitted_on(model, dataset, config)
 
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from scmfa.storage.workspace import Workspace
 
 _CLASSES_LISTED = 15
+_DEEP = "For better answers, add --preset deep. It downloads a network once (1.5 GB), and reads images more slowly."
+_RATES = {"without_duplicates": "Without duplicates", "without_names": "Without the labels' names"}
 
 
 def check(workspace: "Workspace", collection: "Collection", config: "Config | None", json: o.Json = False) -> None:
@@ -39,7 +41,7 @@ def train(
     replace: Annotated[bool, Option("--replace", help="Overwrite a model of another collection.")] = False,
     json: o.Json = False,
 ) -> None:
-    """Learn to tell a collection's labels apart."""
+    """Learn to tell a collection's labels apart, or to date its works (--task date)."""
     from scmfa.attribution.tasks import column_names
     from scmfa.attribution.train import train
     from scmfa.dataset.check import check
@@ -52,6 +54,8 @@ def train(
         print_json(training.summary())
     else:
         print_training(workspace, training)
+        if config is None and all(model.config.name == "default" for model in training.models):
+            say(_DEEP)
     print_skipped(training.dataset.skipped())
 
 
@@ -68,7 +72,7 @@ def evaluate(
     color_weight: search.ColorWeight = None,
     json: o.Json = False,
 ) -> None:
-    """Measure accuracy on works that the model did not learn from."""
+    """Measure accuracy, or the error in years, on works that the model did not learn from."""
     from scmfa.attribution.evaluate import evaluate, plot_evaluation
 
     if retrieval or by or color_weight is not None:
@@ -81,7 +85,7 @@ def evaluate(
     else:
         for evaluation, plot in zip(evaluations, plots, strict=True):
             print_evaluation(evaluation)
-            say(f"  Confusion matrix: {plot}", "")
+            say(f"  {'Confusion matrix' if evaluation.classes else 'Plot'}: {plot}", "")
     print_skipped(evaluations[0].skipped)
 
 
@@ -92,6 +96,7 @@ def embed(
     output: Annotated[Path, Option(metavar="FILE.npz", help="Where the arrays go.")],
     task: o.Tasks = None,
     vectors: Annotated[bool, Option(help="Include the full feature vectors, 0.8 MB a work with default.")] = True,
+    where: o.Where = None,
     json: o.Json = False,
 ) -> None:
     """Save a collection's vectors and learned embeddings, with their file names."""
@@ -103,7 +108,7 @@ def embed(
     if output.suffix != ".npz":
         raise UserError(f"--output is a .npz file, not {output}. Change its name.")
     (outputs := Outputs(output.parent)).require_free(output)
-    arrays: dict[str, Any] = embed(workspace, collection, task, config, vectors=vectors)
+    arrays: dict[str, Any] = embed(workspace, collection, task, config, vectors=vectors, **o.filters(where))
     path, shapes = outputs.write(output, lambda new: np.savez(new, **arrays)), {k: v.shape for k, v in arrays.items()}
     if json:
         print_json({"output": str(path), "arrays": shapes})
@@ -113,33 +118,53 @@ def embed(
 
 
 def print_training(workspace: "Workspace", training: "Training") -> None:
+    from scmfa.attribution.dating import scores_in_words
+    from scmfa.dataset.dates import span_in_words
+
     noun = "images" if any(training.dataset.collection.same_work or ()) else "works"
     for task, facts in training.summary()["tasks"].items():
-        unlabelled = f" ({facts['unlabelled']:,} more have no label)" if facts["unlabelled"] else ""
-        copies = facts["images"] - facts["cross_validation"]["n_test"]
-        say(
-            f"{task}: learned {facts['classes']:,} labels from {facts['images']:,} {noun}{unlabelled}.",
-            *[f"  {copies:,} of them are copies of others, and count once."] * bool(copies),
-            f"  Cross-validated accuracy: {_rate(facts['cross_validation'])}",
-            f"  Model: {workspace.model_path(task)}",
+        scores, lacking = facts["cross_validation"], "date" if "years" in facts else "label"
+        source = f"{facts['images']:,} {noun}" + f" ({facts['unlabelled']:,} more have no {lacking})" * bool(
+            facts["unlabelled"]
         )
+        if "years" in facts:
+            say(f"{task}: learned the years {span_in_words(facts['years'])} from {source}. With each work held out:")
+            print_table(scores_in_words(scores))
+        else:
+            copies = facts["images"] - scores["n_test"]
+            say(
+                f"{task}: learned {facts['classes']:,} labels from {source}.",
+                *[f"  {copies:,} of them are copies of others, and count once."] * bool(copies),
+                f"  Cross-validated accuracy: {_rate(scores)}",
+            )
+        say(f"  Model: {workspace.model_path(task)}")
     reasons = {"test": "marked test", "neither_part": "with a split that is neither train nor test"}
     if counts := [f"{count:,} {reasons[key]}" for key, count in training.summary()["left_out"].items() if count]:
         say(f"Works left out of training: {', '.join(counts)}.")
 
 
 def print_evaluation(evaluation: "Evaluation") -> None:
+    from scmfa.attribution.dating import scores_in_words
+
     scores = evaluation.scores
     say(f"{evaluation.task} ({scores['split']} split, {scores['preset']} preset)")
-    rows = [("Accuracy", _rate(scores))]
-    for key, name in (("without_duplicates", "Without duplicates"), ("unseen_painters", "On unseen painters")):
-        if key in scores:
-            rows.append((name, _rate(scores[key])))
+    if "mean_error" in scores:
+        return print_table(scores_in_words(scores))
+    rows = [("Accuracy", _rate(scores)), *((name, _rate(scores[key])) for key, name in _RATES.items() if key in scores)]
+    if unseen := scores.get("unseen_painters"):
+        rows.append(("On unseen painters", _rate(unseen)))
+        rows += [(f"  {name.lower()}", _rate(unseen[key])) for key, name in _RATES.items() if key in unseen]
     rows += [("Top 5", f"{scores['top5']:.1%}"), ("Calibration error", f"{scores['calibration_error']:.3f}")]
     if "coverage" in scores:
         size = f"{scores['plausible_size']:.1f} labels on average"
         rows.append(("Plausible set", f"holds the label for {scores['coverage']:.1%}, with {size}"))
     print_table(rows)
+    if unknown := scores.get("unknown_labels"):
+        one = "painter" if evaluation.task == "artist" else f"{evaluation.task} label"
+        say(
+            f"  Unknown {one}s: with each left out of training in turn, the warning caught {unknown['caught']:.0%} of "
+            f"their works. It was a false alarm on {unknown['false_alarms']:.0%} of the works of known {one}s."
+        )
     ranked = sorted(scores["per_class"].items(), key=lambda item: item[1]["accuracy"])
     say("  By label:" if len(ranked) <= _CLASSES_LISTED else "  The hardest labels (--json has them all):")
     listed = ranked[:_CLASSES_LISTED]

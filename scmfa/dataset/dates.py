@@ -1,6 +1,7 @@
 """A date as cataloguers write it, to a span of years."""
 
 import re
+from collections.abc import Sequence
 
 from scmfa.dataset.text import loose
 from scmfa.dataset.words import DEFAULT_WORDS, Words
@@ -81,7 +82,7 @@ def gap_between(one: Span, other: Span) -> int:
     return max(one[0] - other[1], other[0] - one[1], 0)
 
 
-def span_in_words(span: Span) -> str:
+def span_in_words(span: Sequence[int]) -> str:
     """Such as "1650", "1650 to 1660" or "30 BC to 14"."""
     return " to ".join(f"{-year} BC" if year < 0 else str(year) for year in dict.fromkeys(span))
 

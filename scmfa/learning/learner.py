@@ -87,6 +87,7 @@ class Learner:
     settings: Settings
     seed: int
     grams: Callable[[Blocks, Sequence[FeatureGroup]], np.ndarray] = Blocks.grams
+    codes: np.ndarray | None = None  # (C, k) to `regress` in place of the classes' own, under the prior weights
 
     def fit(self, y: np.ndarray, named: np.ndarray | None = None) -> tuple[Fit, np.ndarray]:
         """The fit on every row, and the weights of the feature groups. `named` is as for `fit_chain`."""
@@ -101,10 +102,10 @@ class Learner:
         weights = self._weights(grams, sample, y[sample])
         design = self._design(weights)
         if sum(design.widths) <= LARGEST_SQUARE:
-            regression = primal(design, y, self.groups, self.settings, self.seed)
+            regression = primal(design, y, self.groups, self.settings, self.seed, self.codes)
         else:
             fused = np.tensordot(weights.astype(grams.dtype), grams, 1)
-            regression = streamed(design, y, self.groups, self.settings, self.seed, sample, fused)
+            regression = streamed(design, y, self.groups, self.settings, self.seed, sample, fused, self.codes)
 
         def solve(mapping: np.ndarray) -> tuple[Coefficients, np.ndarray]:
             own, offset = regression.solve(mapping)
@@ -179,6 +180,8 @@ class Learner:
 
     def _weights(self, grams: np.ndarray, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
         prior = np.array([group.weight for group in self.feature_groups])
+        if self.codes is not None:
+            return prior / prior.sum()
         return learn_weights(grams, y, self.groups[rows], prior / prior.sum(), self.settings)
 
     def _on_kernel(self, train: np.ndarray, y: np.ndarray) -> tuple[Regression, np.ndarray, np.ndarray]:
@@ -186,7 +189,8 @@ class Learner:
         grams, whole = self._kernels[0], len(train) == len(self.data)
         weights = self._weights(grams if whole else grams[:, train[:, None], train], train, y)
         fused = np.tensordot(weights.astype(grams.dtype), grams, 1)
-        return dual(fused[np.ix_(train, train)], y, self.groups[train], self.settings, self.seed), weights, fused
+        regression = dual(fused[np.ix_(train, train)], y, self.groups[train], self.settings, self.seed, self.codes)
+        return regression, weights, fused
 
     def _from_kernel(self, regression: Regression, weights: np.ndarray, mapping: np.ndarray) -> Any:
         """With a linear kernel, PCA, weights and MFA make one matrix a block, and the training vectors can go."""

@@ -1,4 +1,8 @@
-"""Ridge regression of the class codes in closed form: on the Gram matrix, or on the covariance if that is smaller."""
+"""Ridge regression of the class codes in closed form: on the Gram matrix, or on the covariance if that is smaller.
+
+A caller may give centred codes (C, k) of its own, such as the periods that each span of years falls in. They are then
+no corners of a simplex, so held-out values are not `debiased`, and the ridge must be a number.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -33,9 +37,11 @@ class Regression(NamedTuple):
     solve: Callable[[np.ndarray], tuple[Coefficients, np.ndarray]]  # a map (k + m, d), to coefficients and an offset
 
 
-def dual(gram: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int) -> Regression:
+def dual(
+    gram: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int, given: np.ndarray | None = None
+) -> Regression:
     """On an uncentred Gram matrix (n, n). The coefficients are one block, for rows of the kernel."""
-    codes, axes = class_codes(y, settings.irregular_dimensions), kernel_spectrum(gram)
+    codes, axes = codes_of(y, settings, given), kernel_spectrum(gram)
     leading = axes.leading(principal_count(settings, groups))
     targets = np.hstack([codes[y], leading.vectors * np.sqrt(leading.values)])
     values = deflated(axes.values, settings.deflation, len(y))
@@ -49,7 +55,8 @@ def dual(gram: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
 
     def refitted(kept: np.ndarray) -> np.ndarray:
         precision = ridge.precision if kept.all() else restrict(ridge.precision, kept)
-        return debiased(held_out_values(precision, targets[kept], groups[kept]), codes, y[kept], groups[kept])
+        own = held_out_values(precision, targets[kept], groups[kept])
+        return debiased(own, codes, y[kept], groups[kept]) if given is None else own
 
     def solve(mapping: np.ndarray) -> Any:
         coefficients, offset = ridge.solve(targets @ mapping)
@@ -58,12 +65,14 @@ def dual(gram: np.ndarray, y: np.ndarray, groups: np.ndarray, settings: Settings
     return Regression(codes, refitted(np.ones(len(y), bool)), refitted, assign_folds(y, groups, _FOLDS, seed), solve)
 
 
-def primal(data: Blocks, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int) -> Regression:
+def primal(
+    data: Blocks, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int, given: np.ndarray | None = None
+) -> Regression:
     """On the covariance (D, D), in three passes over the vectors.
 
     A refit without a fold keeps the covariance, which knows no label, and drops that fold's targets.
     """
-    codes, parts = class_codes(y, settings.irregular_dimensions), members(groups)
+    codes, parts = codes_of(y, settings, given), members(groups)
     shuffled = np.random.default_rng(seed).permutation(len(parts))
     count = min(-(-len(y) // _ROWS_AT_ONCE), len(parts))
     runs = [np.concatenate([parts[part] for part in some]) for some in np.array_split(shuffled, count)]
@@ -107,13 +116,17 @@ def primal(data: Blocks, y: np.ndarray, groups: np.ndarray, settings: Settings, 
     def refitted(mask: np.ndarray) -> np.ndarray:
         fit = (masks == mask[:, None]).all(axis=0).argmax()
         own = np.hstack([found[mask, fit * k : (fit + 1) * k] + centres[fit], found[mask, centres.size :]])
-        return debiased(own, codes, y[mask], groups[mask])
+        return debiased(own, codes, y[mask], groups[mask]) if given is None else own
 
     def solve(mapping: np.ndarray) -> Any:
         weights = np.hstack([vectors @ (moments[:, :k] / shrunk[:, None]), vectors[:, :kept]]) @ mapping
         return np.split(weights, np.cumsum(data.widths)[:-1]).__getitem__, -mean @ weights
 
     return Regression(codes, refitted(masks[:, 0]), refitted, folds, solve)
+
+
+def codes_of(y: np.ndarray, settings: Settings, given: np.ndarray | None) -> np.ndarray:
+    return class_codes(y, settings.irregular_dimensions) if given is None else given
 
 
 def principal_count(settings: Settings, groups: np.ndarray) -> int:

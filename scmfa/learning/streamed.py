@@ -11,8 +11,7 @@ import numpy as np
 
 from scmfa.dataset.splits import assign_folds, members
 from scmfa.learning.blocks import Blocks, FeatureGroup
-from scmfa.learning.mfa import class_codes
-from scmfa.learning.regression import Regression, choose_ridge, principal_count
+from scmfa.learning.regression import Regression, choose_ridge, codes_of, principal_count
 from scmfa.learning.ridge import Ridge, deflated, held_out_values, kernel_variance
 from scmfa.learning.settings import Settings
 from scmfa.pca import kernel_spectrum
@@ -27,10 +26,17 @@ _COOLING = 2 / 3
 
 
 def streamed(
-    data: Blocks, y: np.ndarray, groups: np.ndarray, settings: Settings, seed: int, sample: np.ndarray, gram: np.ndarray
+    data: Blocks,
+    y: np.ndarray,
+    groups: np.ndarray,
+    settings: Settings,
+    seed: int,
+    sample: np.ndarray,
+    gram: np.ndarray,
+    given: np.ndarray | None = None,
 ) -> Regression:
     """The ridge, the noise floor and the principal axes are those of a `sample` of rows, whose kernel is `gram`."""
-    codes, axes, variance = class_codes(y, settings.irregular_dimensions), kernel_spectrum(gram), kernel_variance(gram)
+    codes, axes, variance = codes_of(y, settings, given), kernel_spectrum(gram), kernel_variance(gram)
     scores, own = axes.vectors * np.sqrt(axes.values), codes[y[sample]] - codes[y[sample]].mean(axis=0)
     ridge = choose_ridge(settings, scores, axes.values, scores.T @ own, codes, y[sample], groups[sample], len(sample))
     # The solver converges only under a positive penalty, so deflation takes off no more than nine tenths of it.

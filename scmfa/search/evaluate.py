@@ -14,6 +14,7 @@ from scmfa.attribution.tasks import choose_tasks, stored_model
 from scmfa.attribution.train import is_fitted_on, save
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.date_columns import holds_dates
 from scmfa.dataset.splits import assign_folds, merge_groups
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
@@ -91,6 +92,10 @@ def evaluate_retrieval(
         if split == "by-artist":
             chosen = tasks_besides_artist(collection, chosen, named=bool(tasks))
         modelled = chosen if by == "embedding" else []
+        if dating := [task for task in modelled if holds_dates(collection, task)]:
+            raise UserError(
+                f"A {dating[0]} model gives years, and a search is scored by labels. Choose another --task."
+            )
         stored = {task: model for task in modelled if (model := stored_model(workspace, task))}
         own = {task: model.config for task, model in stored.items() if config is None}
         config = config or next((model.config for model in stored.values()), default_config(by))

@@ -161,7 +161,7 @@ class ImageIndex(Index):
 def _models_changed(workspace: Workspace, stored: StoredIndex) -> bool:
     recorded, headers = stored.header["about"].get("provenance", {}), workspace.model_headers()
     if "models" in recorded:
-        return not is_current(recorded, of_models(headers))
+        return not is_current(recorded, of_models(headers, dates=False))
     return not {header["about"]["id"] for header in headers}.issuperset(
         stored.header["method"].get("models", {}).values()
     )

@@ -26,7 +26,9 @@ def checked(
 ) -> tuple[Catalogue, Callable[[int], bool]]:
     """The catalogue with today's labels and paths, and a test of whether the work with an id is still as indexed."""
     recorded, command = about.get("provenance", {}), "scmfa index" + f" --by {by}" * (by != "embedding")
-    if "models" in recorded and not provenance.is_current(recorded, provenance.of_models(workspace.model_headers())):
+    if "models" in recorded and not provenance.is_current(
+        recorded, provenance.of_models(workspace.model_headers(), dates=False)
+    ):
         log.warning("A model was trained after the index was built. To search with it too, run: %s", command)
     source, dropped = Path(about["collection"]) if "collection" in about else None, set[int]()
     if not (

@@ -90,7 +90,7 @@ def update_index(
         listed = dataset.listed
         inputs = provenance.of_source(listed.path, listed.options, listed.times) | provenance.of_listing(listed)
         inputs |= dataset.provenance() | {"recipe": files.key_of(recipe, named, config.portable())}
-        inputs |= provenance.of_models(workspace.model_headers()) if by == "embedding" else {}
+        inputs |= provenance.of_models(workspace.model_headers(), dates=False) if by == "embedding" else {}
         if stored and provenance.is_current(about.get("provenance", {}), inputs):
             index, computed = Index(stored.method(workspace), stored.catalogue, stored.table, about), 0
         else:

@@ -45,5 +45,7 @@ def of_labels(collection: Collection, task: str) -> Provenance:
     }
 
 
-def of_models(headers: list[dict[str, Any]]) -> Provenance:
-    return {"models": key_of(sorted(header["about"]["id"] for header in headers))}
+def of_models(headers: list[dict[str, Any]], *, dates: bool = True) -> Provenance:
+    """Without `dates`, date models do not count, as for an index, which uses none."""
+    abouts = (header["about"] for header in headers)
+    return {"models": key_of(sorted(about["id"] for about in abouts if dates or about.get("kind") != "date"))}

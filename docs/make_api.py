@@ -29,6 +29,8 @@ METHODS = {
     "Model": "load save predict",
     "ImageIndex": "build open load save add remove query search recommend average_precision",
     "Config": "preset load",
+    "Corrections": "correct withdraw dismiss undo entries export",
+    "Shortlists": "all save add remove delete export",
     "Workspace": "collection model_path cache_usage clear_cache",
 }
 

@@ -32,6 +32,8 @@ _HOMES = {
     "evaluate_retrieval": "search.evaluate",
     "write_influence": "maps.files",
     "write_report": "web.site",
+    "Corrections": "curation.corrections",
+    "Shortlists": "curation.shortlists",
     "register_descriptor": "features.registry",
     "UserError": "errors",
 }

@@ -12,7 +12,7 @@ from scmfa.dataset.date_columns import holds_dates, spans_of
 from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
 from scmfa.storage.files import key_of
-from scmfa.storage.provenance import Provenance, is_current, of_labels, of_source, origin
+from scmfa.storage.provenance import Provenance, is_current, of_labels, origin
 from scmfa.storage.workspace import Workspace
 
 log = logging.getLogger("scmfa")
@@ -73,7 +73,7 @@ def warn_of_edited_labels(workspace: Workspace, models: Sequence[Classifier]) ->
     with suppress(UserError, OSError):  # a model answers without its collection
         if (path := workspace.last_collection()) is None:
             return
-        source = of_source(path, workspace.reading_options(path))
+        source = workspace.source(path)
         if unsure := [model for model in models if not is_current(model.about["provenance"], source)]:
             collection = workspace.collection(path)
             for model in unsure:

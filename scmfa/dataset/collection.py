@@ -49,11 +49,15 @@ class Collection:
     options : dict
         The keywords with which `load` reads it again.
     times : list of int
-        When its table or folders were last modified, as of reading them.
+        When its table or folders were last modified, as of reading them, and when it was last corrected.
     records : list of Record
         The catalogue entry of each image's work.
     reading : TableReading
         How its table was read. Empty for a folder.
+    original : Collection or None
+        The same without a workspace's `Corrections`, if any apply.
+    dismissed : frozenset of tuple
+        The findings that a curator has rejected, each as (file, kind, column, label).
 
     Examples
     --------
@@ -75,6 +79,8 @@ class Collection:
     times: list[int] = field(default_factory=list, compare=False)
     records: list[Record] = field(default_factory=list)
     reading: TableReading = field(default_factory=TableReading, compare=False)
+    original: "Collection | None" = field(default=None, compare=False)
+    dismissed: frozenset[tuple[str, str, str, str]] = frozenset()
 
     def __post_init__(self) -> None:
         if not self.records:
@@ -245,6 +251,10 @@ class Collection:
                 index[key].append(i)
         return index
 
+    def is_dismissed(self, file: str, kind: str, column: str = "", label: str = "") -> bool:
+        """Whether a curator has rejected this finding. The arguments are those of `Corrections.dismiss`."""
+        return (file, kind, column, label_key(label)) in self.dismissed
+
     @property
     def training(self) -> list[int]:
         """The positions of the images marked "train", or else of those not marked "test", or else of all."""
@@ -267,17 +277,18 @@ class Collection:
         """
         if self.kind != "folders" or task in self.labels:
             return self
-        (labels,) = self.labels.values()
+        (labels,), original = self.labels.values(), None if self.original is None else self.original.named(task)
         cells = [record.attribution or label for record, label in zip(self.records, labels, strict=True)]
         if task != "artist":
-            return replace(self, labels={task: cells}, records=[])
+            return replace(self, labels={task: cells}, records=[], original=original)
         unlabelled, words = self.options.get("unlabelled", UNLABELLED), Words(self.options.get("words"))
         credits = read_painters([cell or "" for cell in cells], unlabelled, words)
         records = [
             replace(record, attribution=cell, **credits[cell or ""]._asdict())
             for record, cell in zip(self.records, cells, strict=True)
         ]
-        return replace(self, labels={task: [None if r.doubt else r.painter for r in records]}, records=records)
+        painters = [None if record.doubt else record.painter for record in records]
+        return replace(self, labels={task: painters}, records=records, original=original)
 
     def without_labels(self, unlabelled: Iterable[str]) -> "Collection":
         """With the labels in `unlabelled` counted as none. Titles stay."""
@@ -290,7 +301,9 @@ class Collection:
         for i, label in enumerate(labels.get("artist", ())):
             if label is None and self.labels["artist"][i]:
                 records[i] = replace(records[i], painter=None, doubt="anonymous")
-        return replace(self, labels=labels, records=records, options=self.options | {"unlabelled": words})
+        original = None if self.original is None else self.original.without_labels(words)
+        options = self.options | {"unlabelled": words}
+        return replace(self, labels=labels, records=records, options=options, original=original)
 
     def subset(self, indices: Iterable[int]) -> "Collection":
         """The images at these positions, in this order, each with its own labels and record.
@@ -319,6 +332,7 @@ class Collection:
             same_work=pick(self.same_work),
             records=pick(self.records),
             skipped=list(self.skipped),
+            original=None if self.original is None else self.original.subset(chosen),
         )
 
     def __len__(self) -> int:

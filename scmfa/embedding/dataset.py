@@ -167,7 +167,8 @@ class Dataset:
     def provenance(self) -> Provenance:
         """Every work's picture and name, and all that the collection says of it."""
         records = [record.summary() for record in self.collection.records]
-        said = self.collection.labels, self.collection.split, self.collection.same_work
+        said: list[object] = [self.collection.labels, self.collection.split, self.collection.same_work]
+        said += sorted(self.collection.dismissed)
         return {"dataset": files.key_of(VERSION, self.keys, self.collection.names, said, records)}
 
     def cells_key(self, rows: Iterable[int], columns: Sequence[Sequence[str | None] | None]) -> str:
@@ -194,7 +195,7 @@ def scan(workspace: Workspace, collection: Collection, size: int, crop: str = "a
 
     With a `crop` of "auto", each image is the painting that is found in it.
     """
-    database, kept = workspace.database, kept_pixels(workspace, size)
+    collection, database, kept = workspace.corrected(collection), workspace.database, kept_pixels(workspace, size)
     recipe = f"{VERSION}-{KEYPOINTS_VERSION}-{size}" + (f"-canvas-{FINDER_VERSION}" if crop == "auto" else "")
     known, reasons, sources, identities = database.identities(), {}, {}, {}
 

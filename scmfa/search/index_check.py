@@ -31,9 +31,7 @@ def checked(
     ):
         log.warning("A model was trained after the index was built. To search with it too, run: %s", command)
     source, dropped = Path(about["collection"]) if "collection" in about else None, set[int]()
-    if not (
-        source and provenance.is_current(recorded, provenance.of_source(source, workspace.reading_options(source)))
-    ):
+    if not (source and provenance.is_current(recorded, workspace.source(source))):
         if found := indexed_collection(workspace, catalogue, about):
             collection, rows = found
             catalogue, dropped = _relabelled(catalogue, collection, rows), set(catalogue.ids[rows < 0].tolist())

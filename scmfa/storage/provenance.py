@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from scmfa.dataset.collection import Collection
-from scmfa.dataset.folders import modification_times
 from scmfa.storage.files import key_of
 
 Provenance = dict[str, str]
@@ -24,10 +23,10 @@ def origin(path: Path) -> str:
     return key_of(str(path.resolve()))
 
 
-def of_source(path: Path, options: dict[str, Any], times: list[int] | None = None) -> Provenance:
-    """A table or folder and how it is read. While this is current, there is no need to read it again."""
+def of_source(path: Path, options: dict[str, Any], times: list[int]) -> Provenance:
+    """A table or folder, how it is read and its corrections. While this is current, it need not be read again."""
     given = {name: value for name, value in options.items() if value is not None}
-    return {"source": key_of(origin(path), given, modification_times(path) if times is None else times)}
+    return {"source": key_of(origin(path), given, times)}
 
 
 def of_listing(collection: Collection) -> Provenance:

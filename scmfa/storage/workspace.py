@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from scmfa.dataset.collection import Collection
-from scmfa.dataset.folders import DATABASE_FILE, FORMAT_1_STATE_FILE, WORKSPACE_MARKERS
+from scmfa.dataset.folders import DATABASE_FILE, FORMAT_1_STATE_FILE, WORKSPACE_MARKERS, modification_times
 from scmfa.errors import UserError
 from scmfa.parallel.runner import Runner
 from scmfa.storage import files, migrations
 from scmfa.storage.cache import Cache
 from scmfa.storage.database import Database
+from scmfa.storage.decisions import Decisions
 from scmfa.storage.outputs import RECORD, Outputs
-from scmfa.storage.provenance import Provenance, is_current
+from scmfa.storage.provenance import Provenance, is_current, of_source
 from scmfa.storage.reading import FOLDER_COLUMN, folder_task, remembered_options
 
 log = logging.getLogger("scmfa")
@@ -58,6 +59,7 @@ class Workspace:
             self.path.stat()  # a loop of links fails here, and not later in pathlib's own way
         self.runner = Runner(**running)
         self.cache, self.database = Cache(self.path / "cache"), Database(self.path / DATABASE_FILE)
+        self.decisions = Decisions(self.database)
         self._ignored: set[Path] = set()
         self._opened: dict[Path, tuple[Any, Any]] = {}
         self._opening = threading.RLock()
@@ -121,6 +123,11 @@ class Workspace:
         finally:
             lock.release()
 
+    def create(self) -> None:
+        """Make the folder and the database's tables, without waiting for a command that is running."""
+        self._claim()
+        self.database.create()
+
     def write_result(self, name: str, inputs: Provenance, write: Callable[[Path, Outputs], None]) -> Path:
         """Have `write` fill a new folder of results, unless the one there is whole and came from these inputs."""
         folder = self.path / name
@@ -158,7 +165,7 @@ class Workspace:
         return {"path": str(self.cache.folder), "bytes": sum(sizes.values()), "spare": spare}
 
     def clear_cache(self) -> int:
-        """Delete the cache. Models and indexes stay.
+        """Delete the cache. Models, indexes, corrections and shortlists stay.
 
         Returns
         -------
@@ -184,7 +191,7 @@ class Workspace:
         Returns
         -------
         collection : Collection
-            Label folders have the name of the task that they were trained as.
+            With the workspace's `Corrections`. Label folders have the name of the task that they were trained as.
         """
         if data is None:
             data, origin = self.last_collection(), "the one last used"
@@ -208,9 +215,18 @@ class Workspace:
         return folder_task(collection, self.state(), self.model_headers())
 
     def named(self, collection: Collection, task: str | None = None) -> Collection:
-        """The collection with its folders as the label column `task`, or as the one that they were trained as."""
-        is_folders = collection.kind == "folders"
-        return collection.named(task or self.folder_task(collection) or FOLDER_COLUMN) if is_folders else collection
+        """The corrected collection, with its folders as the column `task` or as the one they were trained as."""
+        if collection.kind == "folders":
+            collection = collection.named(task or self.folder_task(collection) or FOLDER_COLUMN)
+        return self.corrected(collection)
+
+    def corrected(self, collection: Collection) -> Collection:
+        """The collection with the corrections that hold now, in place of any that it had."""
+        return self.decisions.applied(collection)
+
+    def source(self, path: Path) -> Provenance:
+        """`of_source` of what `collection(path)` would give, without reading it."""
+        return of_source(path, self.reading_options(path), modification_times(path) + self.decisions.times())
 
     def note(self, collection: Collection, *, use: bool = False) -> None:
         """Remember how a collection is read. With `use`, or if the workspace has none, later commands take it."""

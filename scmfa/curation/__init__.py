@@ -1,0 +1,1 @@
+"""A curator's own work on a collection: corrections and shortlists."""

@@ -34,6 +34,8 @@ _HOMES = {
     "write_report": "web.site",
     "Corrections": "curation.corrections",
     "Shortlists": "curation.shortlists",
+    "catch_up": "web.catch_up",
+    "serve": "web.server.running",
     "register_descriptor": "features.registry",
     "UserError": "errors",
 }

@@ -100,7 +100,8 @@ def duplicates(dataset: Dataset) -> list[list[str]]:
     names = defaultdict(list)
     for name, group in zip(dataset.collection.names, dataset.recognised, strict=True):
         names[group].append(name)
-    return [group for group in names.values() if len(group) > 1]
+    groups = (group for group in names.values() if len(group) > 1)
+    return [group for group in groups if not all(dataset.collection.is_dismissed(name, "copies") for name in group)]
 
 
 def doubtful(dataset: Dataset, model: Model, rows: np.ndarray, probabilities: np.ndarray) -> list[dict[str, Any]]:
@@ -119,6 +120,8 @@ def doubtful(dataset: Dataset, model: Model, rows: np.ndarray, probabilities: np
         if own is None or chances[own] >= threshold or examples[own] < 2:
             continue
         if model.task == "artist" and careers.objection(model.classes[best], records[row].years):
+            continue
+        if dataset.collection.is_dismissed(records[row].file, "doubt", model.task, model.classes[best]):
             continue
         if chances[best] >= max(SUGGESTION_PROBABILITY, SUGGESTION_ODDS * chances[own]):
             found.append(
@@ -145,7 +148,8 @@ def misdated(dataset: Dataset, models: Sequence[Model] = ()) -> list[dict[str, A
         record, written = collection.records[row], collection.labels[task][row] or span_in_words(years)
         entry: dict[str, Any] = record.summary() | {"file": record.file, "task": task, "date": written}
         entry |= {"expected": list(expected), "reason": f"It is dated {written}, but {reason}."}
-        found.setdefault((row, task), (gap_between(years, expected), entry))
+        if not collection.is_dismissed(record.file, "date"):
+            found.setdefault((row, task), (gap_between(years, expected), entry))
 
     task = collection.key_of("date")
     for row, painter in enumerate(collection.labels.get("artist", ()) if task in collection.labels else ()):

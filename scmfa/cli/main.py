@@ -1,7 +1,6 @@
 """The `scmfa` command: its subcommands, and how it ends."""
 
 import atexit
-import errno
 import gc
 import glob
 import io
@@ -15,10 +14,10 @@ from pathlib import Path
 
 import typer
 
-from scmfa.cli import attribute, audit, demo, explore, learn, search, upkeep
+from scmfa.cli import attribute, audit, demo, explore, learn, search, serve, upkeep
 from scmfa.cli.options import with_shared_options
 from scmfa.cli.terminal import LogToStderr, warn
-from scmfa.errors import UserError
+from scmfa.errors import UserError, explained
 
 app = typer.Typer(
     help="Attribute, recommend and map paintings. Start with: scmfa demo",
@@ -40,6 +39,7 @@ for command in (
     search.search,
     explore.influence,
     explore.report,
+    serve.serve,
     upkeep.cache,
 ):
     app.command()(with_shared_options(command))
@@ -73,14 +73,6 @@ def main() -> None:
         arguments = [name for argument in arguments for name in _expand_on_windows(argument)]
     try:
         app(arguments)  # typer expands patterns only in arguments that it reads from sys.argv itself
-    except UserError as error:
-        warn(f"Error: {error}")
-        sys.exit(2)
-    except (MemoryError, OSError) as error:
-        if isinstance(error, MemoryError) or error.errno == errno.ENOMEM:
-            warn("Error: Out of memory. Close other programs or lower --jobs, and run the command again.")
-            sys.exit(2)
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = "Free some space and run the command again" if full else "Check the path and its permissions"
-        warn(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}. {remedy}.")
+    except (UserError, MemoryError, OSError) as error:
+        warn(f"Error: {explained(error)}")
         sys.exit(2)

@@ -173,6 +173,16 @@ class Corrections:
             entries.append(Correction(*names, each.column, value, was, each.table, each.conflict, found, time))
         return entries
 
+    def dismissed(self) -> list[dict[str, str | None]]:
+        """The findings that were rejected, each with its `file`, `kind`, `column` and `label`."""
+        names, standing = self._collection.names, self._workspace.decisions.standing(self._collection)
+        return [
+            {"file": names[view], "kind": decision.action, "column": column or None, "label": decision.value}
+            for decision, row, column, _ in standing
+            if decision.action != CORRECT and row is not None
+            for view in self._locator.views(row)
+        ]
+
     def export(self, path: str | Path) -> Path:
         """Write a row for each correction, whose first column is the key of the user's own table.
 

@@ -82,7 +82,11 @@ class Shortlists:
             if it is a picture from elsewhere, and is `missing` if its work has left the collection.
         """
         named = self._workspace.database.select("name, note FROM shortlists ORDER BY rowid")
-        return [Shortlist(name, note, list(self._items(name).values())) for name, note in named]
+        return [Shortlist(name, note, self.items(name)) for name, note in named]
+
+    def items(self, name: str) -> list[Item]:
+        """Of one shortlist, which has none if it does not exist."""
+        return list(self._items(_name(name)).values())
 
     def save(self, name: str, note: str | None = None, rename: str | None = None) -> None:
         """Make a shortlist, or change one.
@@ -221,7 +225,7 @@ class Shortlists:
 
     def _existing(self, name: str) -> Shortlist:
         for (note,) in self._workspace.database.select("note FROM shortlists WHERE name = ?", name := _name(name)):
-            return Shortlist(name, note, list(self._items(name).values()))
+            return Shortlist(name, note, self.items(name))
         raise UserError(f"There is no shortlist {name!r}. It may have been renamed or deleted.")
 
     @contextmanager

@@ -86,6 +86,11 @@ class Checkpoint:
         return UserError(f"{self.path} is cut short or damaged. Delete {self.path.resolve()}, and download it again.")
 
 
+def missing_bytes(name: str) -> int:
+    """How much of a pinned network's weights is still to be downloaded. It makes no request."""
+    return 0 if name not in hub.PINS or _local_folder(name) else hub.missing_bytes(name)
+
+
 def _local_folder(name: str) -> Path | None:
     """None stands for a network that may be downloaded."""
     library, downloadable = os.environ.get("SCMFA_WEIGHTS"), hub.HUB_NAME.fullmatch(name)

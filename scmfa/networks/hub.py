@@ -4,7 +4,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from scmfa.errors import UserError
@@ -26,6 +26,7 @@ PINS = {
         "fa34f822f016dbb167d8d0e3a8af99b5e199aa28573360d4295252b9ec418e2a",
     ),
 }
+_SIZES = {"google/siglip2-base-patch16-224": 1_500_800_904, "google/siglip2-large-patch16-256": 3_526_204_360}
 _ANNOUNCED_SIZE = 1_000_000  # bytes: smaller files arrive without a word
 _log = logging.getLogger(__name__)
 
@@ -59,6 +60,14 @@ def hub_file(name: str, revision: str, file: str) -> Path:
                 if not path.is_file():
                     _download(name, revision, path)
     return path
+
+
+def missing_bytes(name: str) -> int:
+    """Of the weights of a network that a preset uses."""
+    path = _repository(name) / "snapshots" / PINS[name][0] / "model.safetensors"
+    with suppress(FileNotFoundError):
+        return max(_SIZES.get(name, 0) - Path(f"{path}.part").stat().st_size, 0)
+    return 0 if path.is_file() else _SIZES.get(name, 0)
 
 
 def _repository(name: str) -> Path:

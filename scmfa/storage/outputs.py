@@ -34,8 +34,11 @@ class Outputs:
 
     def is_whole(self, folder: Path) -> bool:
         """Whether scmfa wrote results in `folder`, and each is still as it was written."""
-        paths = {path for path in self._paths().values() if folder in path.parents}
-        return bool(paths) and all(map(self.wrote, paths))
+        return bool(paths := self.under(folder)) and all(map(self.wrote, paths))
+
+    def under(self, folder: Path) -> list[Path]:
+        """Where in `folder` scmfa wrote results. They may have been changed since."""
+        return sorted({path for path in self._paths().values() if folder in path.parents})
 
     def require_free(self, path: Path) -> None:
         """Refuse a name that the user's file has taken, where no other name will do."""

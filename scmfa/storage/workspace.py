@@ -22,6 +22,7 @@ from scmfa.storage.provenance import Provenance, is_current, of_source
 from scmfa.storage.reading import FOLDER_COLUMN, folder_task, remembered_options
 
 log = logging.getLogger("scmfa")
+WAITING = "Another command is using %s. Waiting for it to finish."
 Opened = TypeVar("Opened")
 
 
@@ -110,7 +111,7 @@ class Workspace:
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            log.warning("Another command is using %s. Waiting for it to finish.", self.path)
+            log.warning(WAITING, self.path)
             lock.acquire()
         try:
             self._prepare()

@@ -1,0 +1,82 @@
+"""The routes, the guard and the background threads, put together."""
+
+import logging
+import socket
+import threading
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+
+from scmfa.dataset.collection import Collection
+from scmfa.errors import UserError, explained
+from scmfa.storage.workspace import Workspace
+from scmfa.web.server import asking, browsing, curating, learning, sending
+from scmfa.web.server.guard import Guard
+from scmfa.web.server.images import Images
+from scmfa.web.server.replies import Json, Services
+from scmfa.web.server.searching import Searcher
+from scmfa.web.server.session import Session
+
+if TYPE_CHECKING:
+    from scmfa.config import Config
+
+_LOOK_EVERY = 0.5  # seconds, for changes that a command or another program made
+_FIRST_PAGE = 1.5  # seconds for which the first page has the machine to itself
+
+
+def run(
+    workspace: Workspace,
+    collection: Collection,
+    config: "Config | None",
+    listener: socket.socket,
+    token: str,
+    closing: threading.Event,
+) -> None:
+    """Serve until `closing` is set."""
+    session = Session(workspace, collection, config)
+    services = Services(session, Images(session), Searcher(workspace))
+    guarded = Guard(_application(services), listener.getsockname()[1], token)
+    # An access log would hold the token.
+    settings: dict[str, Any] = {"access_log": False, "log_config": None, "proxy_headers": False, "server_header": False}
+    server = uvicorn.Server(uvicorn.Config(guarded, lifespan="off", ws="none", timeout_graceful_shutdown=5, **settings))
+    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
+
+    def watch() -> None:
+        pause, is_first = _FIRST_PAGE, True
+        while not closing.wait(pause):
+            with suppress(UserError, OSError):  # a request meets it too, and reports it
+                session.keep_up(always=is_first)
+                asking.warm_up(services)
+            pause, is_first = _LOOK_EVERY, False
+        server.should_exit = True
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        server.run([listener])
+    finally:
+        closing.set()
+        watcher.join()
+        session.jobs.close()
+
+
+def _application(services: Services) -> FastAPI:
+    # FastAPI's own pages load their scripts from the internet.
+    app = FastAPI(openapi_url=None, default_response_class=Json, redirect_slashes=False)
+    app.state.services = services
+    for module in asking, curating, learning, sending, browsing:
+        app.include_router(module.router)
+    for kind in UserError, OSError, MemoryError, RequestValidationError, Exception, 400, 404, 405, 409, 413:
+        app.add_exception_handler(kind, _refused)
+    return app
+
+
+def _refused(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        return Json({"error": f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."}, 422)
+    if status := getattr(error, "status_code", None):
+        return Json({"error": vars(error)["detail"]}, status)
+    return Json({"error": explained(error)}, 400 if isinstance(error, UserError) else 500)

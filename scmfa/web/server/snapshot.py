@@ -1,0 +1,71 @@
+"""The collection as the app shows it at one moment. A request works with one snapshot from start to end."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fastapi import HTTPException
+
+from scmfa.dataset.collection import Collection
+from scmfa.storage.files import key_of
+from scmfa.web.catalogue import catalogue_data
+from scmfa.web.stored import Part, listing_of, members_of
+
+
+def id_of(file: str) -> str:
+    """A work's id in the API. It stays as rows come and go, so a page that is out of date never names another work."""
+    return hashlib.sha256(file.encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    collection: Collection
+    rows: dict[str, int]  # by id, in the collection's order
+    headers: list[dict[str, Any]]  # of the models
+    has_learned: bool  # the user has chosen a preset for this collection, here or with a command
+    inputs: str
+    analysis: Part | None
+    wall: Part | None
+
+    @cached_property
+    def version(self) -> str:
+        marks = [part and key_of(part.about) for part in (self.analysis, self.wall)]
+        return key_of(self.inputs, marks)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.has_learned and (self.analysis is None or self.analysis.about["inputs"] != self.inputs)
+
+    @cached_property
+    def data(self) -> bytes:
+        """What the report embeds. An analysis that is behind stays while it is of the same works."""
+        collection, ids, parts = self.collection, list(self.rows), []
+        if self.analysis and self.analysis.about["listing"] == listing_of(collection):
+            parts.append(self.analysis.members)
+            if self.wall and self.wall.about["hanging"] == self.analysis.about["hanging"]:
+                parts.append(self.wall.members)
+            if (files := self.analysis.about["files"]) != collection.names:
+                ids = list(map(id_of, files))
+                collection = collection.subset(map(self.rows.__getitem__, ids))
+        own = {"ids": ids, "version": self.version, "analysed": bool(parts)}
+        return b"{%b}" % b",".join([members_of(catalogue_data(collection) | own), *parts])
+
+    def row(self, work: str) -> int:
+        if work not in self.rows:
+            raise HTTPException(404, "That work is not in the collection, or no longer. Reload the page.")
+        return self.rows[work]
+
+    def file(self, work: str) -> str:
+        return self.collection.names[self.row(work)]
+
+    def id_in(self, file: str) -> str | None:
+        """The id of a file that a model or an index names, if the collection still has it."""
+        return work if (work := id_of(file)) in self.rows else None
+
+    def work(self, row: int) -> dict[str, Any]:
+        record, work = self.collection.records[row], id_of(self.collection.names[row])
+        fields = ("file", "title", "painter", "date", "years", "medium", "accession")
+        labels = {column: cells[row] for column, cells in self.collection.labels.items() if cells[row]}
+        said = {name: getattr(record, name) for name in fields} | record.summary()
+        return {"id": work} | said | {"labels": labels, "image": f"/api/images/{work}"}

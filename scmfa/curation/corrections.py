@@ -173,7 +173,7 @@ class Corrections:
             entries.append(Correction(*names, each.column, value, was, each.table, each.conflict, found, time))
         return entries
 
-    def dismissed(self) -> list[dict[str, str | None]]:
+    def dismissed(self) -> list[dict[str, Any]]:
         """The findings that were rejected, each with its `file`, `kind`, `column` and `label`."""
         names, standing = self._collection.names, self._workspace.decisions.standing(self._collection)
         return [

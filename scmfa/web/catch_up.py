@@ -8,7 +8,7 @@ from scmfa.attribution.train import train
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.embedding.dataset import scan
-from scmfa.maps.influence import Embeddings, compute_embeddings
+from scmfa.maps.embeddings import Embeddings, compute_embeddings
 from scmfa.search.indexing import update_index
 from scmfa.search.stored import index_path
 from scmfa.storage.files import key_of

@@ -26,8 +26,8 @@ class Question(Body):
 
 class Search(Body):
     text: Annotated[str | None, Field(max_length=2000)] = None
-    like: Annotated[list[str], Field(max_length=_MOST_PICTURES)] = []
-    dislike: Annotated[list[str], Field(max_length=_MOST_PICTURES)] = []
+    like: list[str] = Field([], max_length=_MOST_PICTURES)
+    dislike: list[str] = Field([], max_length=_MOST_PICTURES)
     region: tuple[float, float, float, float] | None = None
     crop: Cropping = None
     among: list[str] | None = None

@@ -1,4 +1,4 @@
-"""Starting and stopping the server. It listens before the web framework is imported, so the browser starts meanwhile."""
+"""Starting and stopping the server. It listens before FastAPI is imported, so the browser starts meanwhile."""
 
 import errno
 import os

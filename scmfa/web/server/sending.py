@@ -31,7 +31,7 @@ class Listed(Named):
 
 
 class Reporting(Body):
-    show: list[str] = []
+    show: tuple[str, ...] = ()
 
 
 @router.get("/api/shortlists")

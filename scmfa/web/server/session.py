@@ -31,6 +31,8 @@ class Session:
         self._parts: dict[str, tuple[Any, stored.Part | None]] = {}
         self._seen: tuple[Any, ...] = ()
         self._failed, self._is_due = "", False
+        self._collection: Collection
+        self._rows: dict[str, int]
         self._remembered = workspace.reading_options(collection.path)
         self._adopt(collection)
         self.refresh()

@@ -38,7 +38,7 @@ def setup(given: Given) -> Any:
     collection, analysis = session.now.collection, session.now.analysis
     is_unnamed = collection.kind == "folders" and not session.workspace.folder_task(collection)
     account = check(collection.named("artist") if is_unnamed else collection)
-    date = [column for column in [collection.key_of("date")] if column and account.dated > 1]
+    dates = [column for column in collection.labels if column == collection.key_of("date") and account.dated > 1]
     return {
         "check": account.summary(),
         "lines": account.lines(),
@@ -47,7 +47,7 @@ def setup(given: Given) -> Any:
         if analysis
         else [{"file": s.file, "reason": s.reason} for s in collection.skipped],
         "folders": is_unnamed,
-        "tasks": list(dict.fromkeys([*account.tasks, *date])),
+        "tasks": list(dict.fromkeys([*account.tasks, *dates])),
         "chosen": _usual_tasks(session),
         "presets": offered_presets(len(collection), session.workspace.runner.jobs, session.config),
     }

@@ -68,12 +68,13 @@ def report(
             "may repeat.",
         ),
     ] = None,
+    where: o.Where = None,
     json: o.Json = False,
 ) -> None:
     """Write a site to explore the collection, which opens from disk and can be sent to a colleague."""
     from scmfa.web.site import write_report
 
-    written = write_report(workspace, collection, show=show or ())
+    written = write_report(workspace, collection, show=show or (), **o.filters(where))
     if json:
         columns = {"sent": written.sent, "left_out": written.left_out}
         print_json({"report": str(written.page), "images": written.images, "skipped": written.skipped} | columns)

@@ -1,6 +1,6 @@
 """One picture of a query and its results, each above its palette."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,13 +12,17 @@ from scmfa.dataset.text import printable
 from scmfa.encoders.palette import picture_palette
 
 SIDE, GAP, STRIP, LINE, COLUMNS = 240, 28, 12, 19, 5
-HEIGHT = SIDE + 8 + STRIP + 10 + 3 * LINE
+CAPTION_LINES = 4
+HEIGHT = SIDE + 8 + STRIP + 10 + (CAPTION_LINES + 1) * LINE
 WALL, PANEL, INK, FAINT = "#f7f5f0", "#e7e2d6", "#22201c", "#6b665c"
 
 
 @dataclass(frozen=True)
 class Tile:
-    """A picture, uint8 (h, w, 3) with a long side of at most SIDE or None if it is gone, and up to three lines."""
+    """A picture, uint8 (h, w, 3) with a long side of at most SIDE or None if it is gone, and up to three lines.
+
+    The first line wraps, into the room that the others leave.
+    """
 
     pixels: np.ndarray | None
     lines: Sequence[str]
@@ -57,8 +61,26 @@ def _draw_tile(sheet: Image.Image, tile: Tile, left: int, top: int, font: ImageF
         edges = left + np.rint(SIDE * np.cumsum([0, *shares])).astype(int)
         for color, start, end in zip(colors.tolist(), edges[:-1], edges[1:], strict=True):
             sheet.paste(tuple(color), (start, strip, end, strip + STRIP))
-    for number, line in enumerate(tile.lines):
-        draw.text((left, strip + STRIP + 10 + number * LINE), _fitted(line, font), FAINT if number else INK, font)
+    first, *others = tile.lines
+    caption = wrapped(first, CAPTION_LINES + 1 - len(others), font.getlength)
+    for number, line in enumerate([*caption, *others]):
+        color = INK if number < len(caption) else FAINT
+        draw.text((left, strip + STRIP + 10 + number * LINE), _fitted(line, font), color, font)
+
+
+def wrapped(text: str, most: int, width_of: Callable[[str], float]) -> list[str]:
+    """At most `most` lines of a tile's width. Words go from the middle: a caption ends in its date and number."""
+    words, lines = printable(text).split(), [""]
+    for word in words:
+        if lines[-1] and width_of(f"{lines[-1]} {word}") > SIDE:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+    if len(lines) <= most:
+        return lines
+    last = words.pop()
+    while width_of(f"… {words[-1]} {last}") <= SIDE:
+        last = f"{words.pop()} {last}"
+    return [*lines[: most - 1], f"… {last}"]
 
 
 def _fitted(text: str, font: ImageFont.FreeTypeFont) -> str:

@@ -1,6 +1,5 @@
 """Writing recommendations as montages."""
 
-import textwrap
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,6 @@ from scmfa.search.index import Region, cropped
 from scmfa.search.recommend import Recommendation
 from scmfa.storage.outputs import Outputs
 
-_CAPTION_WIDTH = 32  # about as many letters as fit under a tile
 MOST_TILES, MOST_QUERIES = 400, 20  # a sheet of 20 by 20
 
 
@@ -45,10 +43,7 @@ def _result(rank: int, match: Match) -> Tile:
         first, *others = match.labels.values() or [""]
         lines = [f"{rank}. {Path(match.file).name}", first, " · ".join([*others, f"score {match.score:.2f}"])]
     else:
-        lines = [
-            *textwrap.wrap(f"{rank}. {match.caption}", _CAPTION_WIDTH, max_lines=2, placeholder="…"),
-            f"score {match.score:.2f}",
-        ]
+        lines = [f"{rank}. {match.caption}", f"score {match.score:.2f}"]
     return Tile(_thumbnail(Path(match.path)), [line for line in lines if line])
 
 

@@ -7,73 +7,123 @@ import numpy as np
 
 from scmfa.attribution import staleness
 from scmfa.attribution.apply import predict_rows
-from scmfa.attribution.audit import doubtful, duplicates
+from scmfa.attribution.audit import doubtful, duplicates, misdated
 from scmfa.attribution.classifier import Predictions
+from scmfa.attribution.dating import head_of
 from scmfa.attribution.evaluate import Evaluation, stored_evaluation
 from scmfa.attribution.model import Model
+from scmfa.attribution.ruled_out import note_dates
 from scmfa.attribution.scores import precision_of
+from scmfa.attribution.tasks import trained_models
 from scmfa.attribution.verdicts import verdicts, warning
+from scmfa.dataset.collection import Collection
+from scmfa.dataset.splits import merge_groups
 from scmfa.embedding.dataset import Dataset
 from scmfa.influence.similar import similar_works
 from scmfa.maps.embeddings import Embeddings
+from scmfa.maps.view import influence_view
 from scmfa.storage.provenance import is_current
 from scmfa.storage.workspace import Workspace
-from scmfa.web.graph import influence_view
 
 log = logging.getLogger("scmfa")
+Data = dict[str, Any]
 _SIMILAR = 8
 _CANDIDATES = 3
 _DOUBT_KEYS = ("task", "label", "label_probability", "suggested", "probability")  # a work's key may be a path
-_SPLITS = {"painting91": "official split", "given": "given split", "cv": "cross-validated", "by-artist": "by artist"}
+_SPLITS = {
+    "painting91": "official test works",
+    "given": "your test works",
+    "cv": "each work left out in turn",
+    "by-artist": "each painter left out in turn",
+}
 
 
-def analysis_data(workspace: Workspace, embeddings: Embeddings) -> dict[str, Any]:
-    """The `answers` of each model, the `audit`, the `evaluations`, `similar` works, `influence` and `styles`."""
-    dataset, models = embeddings.dataset, embeddings.models
-    data = _answers_and_audit(embeddings, staleness.outdated_models(models, dataset))
-    stored = ((model, stored_evaluation(workspace, model.task)) for model in models)
+def analysis_data(workspace: Workspace, embeddings: Embeddings, whole: Dataset | None = None) -> Data:
+    """The `answers` of each model, the `audit`, the `evaluations`, `similar` works, `influence` and `styles`.
+
+    If the works are only part of a `whole`, there are no evaluations, since those would show the others.
+    """
+    dataset, labels = embeddings.dataset, embeddings.dataset.collection.labels
+    dating = [model for model in trained_models(workspace, dates=True) if model.is_date and model.task in labels]
+    models = embeddings.models + dating
+    data = _answers_and_audit(dataset, models, staleness.outdated_models(models, whole or dataset))
+    stored = [] if whole else [(model, stored_evaluation(workspace, model.task)) for model in models]
     data["evaluations"] = [_evaluation(each, model, dataset) for model, each in stored if each]
     with workspace.runner.blas(1):
         data["similar"] = similar_works(embeddings.appearance, dataset.groups, _SIMILAR)
-        return data | influence_view(embeddings, **workspace.state().get("influence", {}))
+    return data | influence_view(embeddings)
 
 
-def _answers_and_audit(embeddings: Embeddings, outdated: dict[str, str]) -> dict[str, Any]:
-    dataset, rows, answers, doubts = embeddings.dataset, np.arange(len(embeddings.dataset)), [], []
-    number = {name: work for work, name in enumerate(dataset.collection.names)}
-    for model in embeddings.models:
+def _answers_and_audit(dataset: Dataset, models: list[Model], outdated: dict[str, str]) -> Data:
+    collection, rows, answers, doubts = dataset.collection, np.arange(len(dataset)), [], []
+    for model in models:
         found = predict_rows(model, dataset, rows)
-        warnings = {"warnings": _warnings(model, found, dataset.profiles(rows)), "outdated": outdated.get(model.task)}
-        answers.append(_answers(model, found, dataset) | warnings)
-        doubts += doubtful(dataset, model, rows, found.probabilities)
+        answers.append(_answers(model, found, dataset) | {"outdated": outdated.get(model.task)})
+        if not model.is_date:
+            doubts += doubtful(dataset, model, rows, found.probabilities)
+    _warn_of_dates(collection, answers)
+    number = {name: work for work, name in enumerate(collection.names)}
     audit = {
         "duplicates": [[number[name] for name in names] for names in duplicates(dataset)],
         "doubtful": [{"work": number[doubt["file"]]} | {key: doubt[key] for key in _DOUBT_KEYS} for doubt in doubts],
+        "misdated": [
+            {"work": number[each["file"]], "task": each["task"], "label": each["date"], "reason": each["reason"]}
+            for each in misdated(dataset, models)
+        ],
+        "suggestions": [each for own in answers if "classes" in own for each in _suggestions(dataset, own)],
     }
     return {"answers": answers, "audit": audit}
 
 
-def _answers(model: Model, found: Predictions, dataset: Dataset) -> dict[str, Any]:
-    """The likeliest labels of each work, in the spelling that the collection now has."""
-    spelling = {model.class_number(label): label for label in dataset.collection.labels[model.task] if label}
-    probabilities = found.probabilities
-    candidates = np.argsort(-probabilities, axis=1, kind="stable")[:, :_CANDIDATES]
-    return {
+def _answers(model: Model, found: Predictions, dataset: Dataset) -> Data:
+    """Each work's likeliest labels, or its `years`: the estimate and interval. `warnings` are those of `predict`."""
+    judged = verdicts(model, found, dataset.profiles(np.arange(len(dataset))))
+    texts = (warning(model.task, *each) for each in zip(*judged, strict=True))
+    shared = {
         "task": model.task,
+        "held_out": found.held_out.astype(int).tolist(),
+        "warnings": {work: [text] for work, text in enumerate(texts) if text},
+    }
+    if model.is_date:
+        return shared | {"years": head_of(model).dates(found.probabilities).tolist()}
+    spelling = {model.class_number(label): label for label in dataset.collection.labels[model.task] if label}
+    candidates = np.argsort(-found.probabilities, axis=1, kind="stable")[:, :_CANDIDATES]
+    return shared | {
         "classes": [spelling.get(number, name) for number, name in enumerate(model.classes)],
         "candidates": candidates.tolist(),
-        "percents": np.rint(100 * np.take_along_axis(probabilities, candidates, axis=1)).astype(int).tolist(),
-        "held_out": found.held_out.astype(int).tolist(),
+        "percents": np.rint(100 * np.take_along_axis(found.probabilities, candidates, axis=1)).astype(int).tolist(),
     }
 
 
-def _warnings(model: Model, answers: Predictions, profiles: np.ndarray) -> dict[int, str]:
-    """What `predict` would warn of, for the works that it would warn of."""
-    texts = (warning(model.task, *each) for each in zip(*verdicts(model, answers, profiles), strict=True))
-    return {work: text for work, text in enumerate(texts) if text}
+def _warn_of_dates(collection: Collection, answers: list[Data]) -> None:
+    """Add a warning where a work's date, or the estimate of it, rules out the painter whom it is closest to."""
+    painters = next((own for own in answers if own["task"] == "artist"), None)
+    if painters is None or not any(record.years for record in collection.records):
+        return
+    files, results = [str(path) for path in collection.paths], []
+    for file, numbers in zip(files, painters["candidates"], strict=True):
+        labels = [painters["classes"][number] for number in numbers]
+        results.append({"file": file, "task": "artist", "label": labels[0], "candidates": [], "plausible": labels})
+    for own in (own for own in answers if "years" in own):
+        for file, (year, *interval) in zip(files, own["years"], strict=True):
+            results.append({"file": file, "task": own["task"], "estimate": year, "interval": interval})
+    for work, result in enumerate(note_dates(collection, results)[: len(files)]):
+        if result["date_warning"]:
+            painters["warnings"].setdefault(work, []).append(result["date_warning"])
 
 
-def _evaluation(stored: Evaluation, model: Model, dataset: Dataset) -> dict[str, Any]:
+def _suggestions(dataset: Dataset, answers: Data) -> list[Data]:
+    """For the first image of each work that has no label. The surest come first, and those with a warning last."""
+    task, rows = answers["task"], np.arange(len(dataset))
+    works = merge_groups(rows, dataset.collection.same_work)
+    firsts = np.unique(works, return_index=True)[1]
+    unlabelled = firsts[~np.isin(works[firsts], works[dataset.labelled(task, rows)])].tolist()
+    unlabelled.sort(key=lambda work: (work in answers["warnings"], -answers["percents"][work][0]))
+    labels = (answers["classes"][answers["candidates"][work][0]] for work in unlabelled)
+    return [{"work": work, "task": task, "suggested": label} for work, label in zip(unlabelled, labels, strict=True)]
+
+
+def _evaluation(stored: Evaluation, model: Model, dataset: Dataset) -> Data:
     """The evaluation with its works found again, renamed or not. Of one that is not current, only a notice."""
     if not is_current(stored.provenance, staleness.of_evaluation(dataset, model.task, model.id)):
         retrain = staleness.is_outdated(model, dataset)
@@ -84,18 +134,34 @@ def _evaluation(stored: Evaluation, model: Model, dataset: Dataset) -> dict[str,
     by_file = {file: work for work, file in enumerate(zip(dataset.collection.names, dataset.digests, strict=True))}
     found = [by_file.get(file, by_digest[file[1]]) for file in zip(stored.names, stored.digests, strict=True)]
     scores = stored.scores
-    figures = [(scores["accuracy"], f"correct, {precision_of(scores)}")]
-    if len(stored.classes) > 5:
-        figures.append((scores["top5"], "among the first five"))
-    for key, meaning in (("without_duplicates", "without duplicates"), ("unseen_painters", "on unseen painters")):
-        if key in scores:
-            figures.append((scores[key]["accuracy"], meaning))
     return {
         "task": stored.task,
         "split": f"{_SPLITS[scores['split']]}, {scores['preset']}",
-        "scores": figures,
+        "scores": _date_figures(scores) if model.is_date else _label_figures(scores, len(stored.classes)),
         "classes": stored.classes,
         "works": found,
         "truth": stored.truth,
         "predicted": stored.predicted,
     }
+
+
+def _label_figures(scores: Data, classes: int) -> list[tuple[float, str]]:
+    figures = [(scores["accuracy"], f"correct, {precision_of(scores)}")]
+    if classes > 5:
+        figures.append((scores["top5"], "among the first five"))
+    for key, meaning in (("without_duplicates", "without duplicates"), ("unseen_painters", "on unseen painters")):
+        if key in scores:
+            figures.append((scores[key]["accuracy"], meaning))
+    return figures
+
+
+def _date_figures(scores: Data) -> list[tuple[float | str, str]]:
+    """A share is a number, as for labels, and an error is text."""
+    errors = [
+        (scores["mean_error"], f"out on average, over {scores['n_test']:,} works"),
+        (scores["guess_error"], "out with one guess for all"),
+    ]
+    if "unseen_painters" in scores:
+        errors.append((scores["unseen_painters"]["mean_error"], "out on unseen painters"))
+    covered = scores["coverage"], f"within the interval, which is typically {scores['interval_width']:.0f} years long"
+    return [*((f"{years:.0f} years", meaning) for years, meaning in errors), covered]

@@ -3,10 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 from scmfa.dataset.collection import Collection
-from scmfa.maps.embeddings import compute_embeddings
+from scmfa.dataset.filters import Filter, selected
+from scmfa.errors import UserError
+from scmfa.maps.embeddings import Embeddings, compute_embeddings
 from scmfa.storage.files import key_of
 from scmfa.storage.outputs import Outputs
 from scmfa.storage.workspace import Workspace
@@ -30,7 +33,14 @@ class Report:
     left_out: list[str]
 
 
-def write_report(workspace: Workspace, collection: Collection, *, show: str | Sequence[str] = ()) -> Report:
+def write_report(
+    workspace: Workspace,
+    collection: Collection,
+    *,
+    show: str | Sequence[str] = (),
+    where: Filter | None = None,
+    where_not: Filter | None = None,
+) -> Report:
     """Write the workspace's report folder, with whatever its models and evaluations say of the collection.
 
     Parameters
@@ -39,6 +49,8 @@ def write_report(workspace: Workspace, collection: Collection, *, show: str | Se
         As for `train`.
     show : str or sequence of str
         Columns to send besides the painter, title, date, medium, accession number and trained tasks.
+    where, where_not : dict, optional
+        As for `recommend`. Only the works that pass are sent, and then no evaluation is.
 
     Returns
     -------
@@ -54,6 +66,7 @@ def write_report(workspace: Workspace, collection: Collection, *, show: str | Se
     collection = workspace.named(collection)
     sent = shown_columns(collection, sorted(header["task"] for header in workspace.model_headers()), show)
     left_out = [name for name in collection.labels if name not in sent]
+    chosen = set(compress(collection.names, selected(collection, where, where_not)))
     # The other columns go before anything is computed, so that no view can draw on them.
     collection, pages = replace(collection, labels={name: collection.labels[name] for name in sent}), _pages()
 
@@ -68,12 +81,25 @@ def write_report(workspace: Workspace, collection: Collection, *, show: str | Se
             (folder / name).write_text(content, "utf-8")
 
     with workspace.writing():
-        embeddings = compute_embeddings(workspace, collection)
+        embeddings, whole = compute_embeddings(workspace, collection), None
+        if len(chosen) < len(collection):
+            embeddings, whole = _only(embeddings, chosen), embeddings.dataset
         dataset = embeddings.dataset
-        data = catalogue_data(dataset.collection) | analysis_data(workspace, embeddings)
+        data = catalogue_data(dataset.collection) | analysis_data(workspace, embeddings, whole)
         request = key_of(data, pages, embeddings.appearance)
         folder = workspace.write_result("report", dataset.provenance() | {"request": request}, write)
     return Report(folder / "index.html", len(dataset), dataset.skipped(), sent, left_out)
+
+
+def _only(embeddings: Embeddings, names: set[str]) -> Embeddings:
+    whole = embeddings.dataset
+    if not (rows := [row for row, name in enumerate(whole.collection.names) if name in names]):
+        raise UserError("No work passes --where, so there is nothing to report. Loosen it.")
+    collection, sources = whole.collection.subset(rows), [whole.sources[row] for row in rows]
+    part = replace(
+        whole, collection=collection, sources=sources, hashes=whole.hashes[rows], keypoints=whole.keypoints[rows]
+    )
+    return replace(embeddings, dataset=part, appearance=embeddings.appearance[rows])
 
 
 def _pages() -> dict[str, str]:

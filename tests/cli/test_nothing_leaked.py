@@ -35,5 +35,7 @@ def test_no_shared_file_holds_a_path_of_this_machine(cli, own_paintings, edit, t
     cli("evaluate", own_paintings, "--images", scans, "--task", "artist", "--config", tiny)
     cli("influence", "--threshold", -1)
     cli("report")
-    files = [path for name in ("models", "evaluations", "influence", "report") for path in Path().glob(f"*/{name}/*.*")]
+    files = [
+        path for name in ("models", "evaluations", "influence", "report") for path in Path().glob(f"*/{name}/**/*.*")
+    ]
     assert len(files) > 15 and not [path for path in files if b"private-scans" in path.read_bytes()]

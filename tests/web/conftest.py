@@ -46,19 +46,34 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a report. The test fails on any console error, and on any request that leaves the report's folder."""
-    faults, pages = [], []
+    """Opens a report's page or the app's link. The test fails on any script error, or request that goes elsewhere."""
+    faults, contexts = [], []
 
-    def open_page(path, view="", **options):
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: None if sent.url.startswith(path.parent.as_uri()) else faults.append(sent.url))
-        page.goto(f"{path.as_uri()}#{view}")
+    def open_page(target, view="", **options):
+        is_app = isinstance(target, str)
+        url = target if is_app else target.as_uri()
+        home = url.rpartition("/")[0] + "/"
+        contexts.append(context := browser.new_context(**options))
+        page = context.new_page()
+
+        def hear(message):
+            # The app shows the user a request that the server refused, and the browser logs it too.
+            if message.type == "error" and not (is_app and message.text.startswith("Failed to load resource")):
+                faults.append(message.text)
+
+        page.on("console", hear)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda sent: None if sent.url.startswith(home) else faults.append(sent.url))
+        page.goto(f"{url}#{view}")
         return page
 
     yield open_page
-    for page in pages:
-        page.close()
+    for context in contexts:
+        context.close()
     assert not faults
+
+
+@pytest.fixture
+def shown_files():
+    """The files of the works that are shown within a selector, in order."""
+    return lambda page, within: page.locator(f"{within} .thumbnail").evaluate_all("all => all.map(a => a.dataset.file)")

@@ -3,6 +3,8 @@
 Pictures here are float32 (h, w, 3) from 0 to 255.
 """
 
+import itertools
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +13,7 @@ _GOLD, _WOOD, _BLACK, _WHITE = (185, 145, 65), (105, 68, 40), (28, 26, 25), (228
 _FINISHES = np.array(
     [_GOLD, _GOLD, _GOLD, (120, 92, 42), _WOOD, (60, 38, 26), (190, 155, 115), _BLACK, _WHITE, (160,) * 3]
 )
+_PRIMARIES = np.array([(200, 35, 30), (30, 55, 140), (240, 205, 50)])
 _WALLS = np.array(
     [_WHITE, _WHITE, (205, 195, 175), (190,) * 3, (135,) * 3, (65,) * 3, (120, 45, 45), (70, 95, 80), (80, 100, 130)]
 )
@@ -123,3 +126,46 @@ def colour_chart(rng: Generator, length: int) -> np.ndarray:
         chart[::cell] = chart[:, ::cell] = 15
     chart = cv2.copyMakeBorder(chart, 2, 2, 2, 2, cv2.BORDER_CONSTANT, value=(15, 15, 15))
     return cv2.resize(chart, (length, max(1, length * len(chart) // chart.shape[1])), interpolation=cv2.INTER_AREA)
+
+
+def abstract_painting(rng: Generator, size: int = 300) -> np.ndarray:
+    """uint8 (h, w, 3): nested squares, a square on a ground, colour fields or a grid. None has a frame."""
+    kind = rng.integers(4)
+    ratio = 1 if rng.random() < (0.75, 0.6, 0.1, 0.3)[kind] else rng.uniform(0.65, 1.5)
+    extent = 2 * np.rint(size * np.array([ratio, 1]) / max(ratio, 1)).astype(int)
+    picture = np.empty((extent[1], extent[0], 3), np.uint8)
+    picture[:] = colour = shade_of(rng, np.array([_WHITE]), 0.15 if kind % 2 else 0.85)
+
+    def paint(box: np.ndarray, colour: np.ndarray, skew: float = 0) -> None:
+        corners = np.asarray(box)[[[0, 1], [2, 1], [2, 3], [0, 3]]] + rng.normal(0, skew, (4, 2))
+        cv2.fillConvexPoly(picture, np.rint(corners * extent).astype(np.int32), colour.clip(0, 255).tolist())
+
+    if kind == 0:
+        step, sunk, contrast = rng.uniform(0.06, 0.125), rng.choice([0, 0.5, 0.5]), rng.uniform(12, 80)
+        for inset in step * np.sort(rng.permutation([1, 2, 3])[: rng.integers(2, 4)]):
+            colour = (colour + rng.normal(0, contrast, 3)).clip(10, 245)
+            paint(np.array([inset, inset * (1 + sunk), 1 - inset, 1 - inset * (1 - sunk)]), colour)
+    elif kind == 1:
+        box = (
+            rng.uniform(0.08, 0.3) * np.array([1, 1, -1, -1]) + (0, 0, 1, 1) + rng.integers(2) * rng.normal(0, 0.04, 4)
+        )
+        paint(box, shade_of(rng, np.array([_BLACK, _BLACK, (190, 40, 30)]), 0.3), rng.choice([0, 0.005, 0.025]))
+    elif kind == 2:
+        margin = rng.uniform(0.03, 0.12)
+        cuts = np.r_[margin / 2, np.sort(rng.uniform(0.2, 0.8, rng.integers(1, 3))), 1 - margin / 2]
+        for top, bottom in itertools.pairwise(cuts):
+            paint(np.array([margin, top + margin / 2, 1 - margin, bottom - margin / 2]), rng.uniform(10, 245, 3))
+    else:
+        xs, ys = (np.r_[0, np.sort(rng.uniform(0.04, 0.96, rng.integers(2, 9))), 1] for _ in "xy")
+        for (left, right), (top, bottom) in itertools.product(itertools.pairwise(xs), itertools.pairwise(ys)):
+            if rng.random() < 0.3:
+                paint(np.array([left, top, right, bottom]), rng.choice(_PRIMARIES))
+        half, coloured = rng.uniform(0.004, 0.02), rng.random() < 0.3
+        for box in [(x - half, 0, x + half, 1) for x in xs[1:-1]] + [(0, y - half, 1, y + half) for y in ys[1:-1]]:
+            paint(np.array(box), rng.choice(_PRIMARIES) if coloured else np.array(_BLACK))
+    surface = cv2.resize(picture, extent // 2, interpolation=cv2.INTER_AREA).astype(np.float32)
+    if kind == 2 and rng.random() < 0.8:
+        surface = cv2.GaussianBlur(surface, (0, 0), rng.uniform(0.5, 5))
+    for grain in (1, 3, 10, 60) if rng.random() < 0.8 else ():
+        surface += rng.integers(2) * log_uniform(rng, 0.7, 7) * noise(rng, surface.shape, grain)
+    return surface.clip(0, 255).astype(np.uint8)

@@ -13,7 +13,6 @@ from scmfa.canvas.crop import Corners
 from scmfa.canvas.perspective import SQUARE, homography, projected
 from scmfa.canvas.scenery import colour_chart, framed, label, log_uniform, noise, shade_of, wall
 
-SCENES = ("wall", "card", "chart", "frame")
 _CARDS = np.array([(255,) * 3, (255,) * 3, (240, 236, 225), (200,) * 3, (128,) * 3, (45,) * 3, (0,) * 3])
 
 
@@ -25,7 +24,7 @@ def simulate(
     A scene has a long side of `size`. By default it is large enough to keep the picture's detail.
     """
     rng = np.random.default_rng([seed, CONDITIONS.index(condition)])
-    if condition not in SCENES:
+    if condition in _DEGRADATIONS:
         return _DEGRADATIONS[condition](pixels, rng), None
     photograph, corners = _scene(pixels, condition, rng, size)
     return photograph, corners.clip(0, 1).tolist()
@@ -33,6 +32,7 @@ def simulate(
 
 def _scene(pixels: np.ndarray, kind: str, rng: Generator, size: int | None) -> tuple[np.ndarray, np.ndarray]:
     """Things are laid out in the plane of the wall, in the picture's pixels, and then seen by a camera."""
+    view, kind = kind, "wall" if kind == "close" else kind
     thing, opacity, origin = pixels.astype(np.float32), None, (0, 0)
     if kind == "frame" or rng.random() < {"wall": 0.85, "card": 0, "chart": 0.2}[kind]:
         thing, opacity, origin = framed(thing, rng)
@@ -40,7 +40,7 @@ def _scene(pixels: np.ndarray, kind: str, rng: Generator, size: int | None) -> t
     props = {"wall": _furniture, "chart": _charts}[kind](thing, rng) if kind in ("wall", "chart") else []
     camera = _camera(extent, rng, {"wall": 1.0, "frame": 0.15}.get(kind, 0.05 * (rng.random() < 0.25)))
     seen = np.vstack([SQUARE * extent, *(SQUARE * p.shape[1::-1] + at for p, at in props if kind == "chart")])
-    low, high = _view(projected(camera, seen), kind, rng)
+    low, high = _view(projected(camera, seen), view, rng)
     square_on = kind == "card" and np.allclose(camera[[0, 1, 2, 2], [1, 0, 0, 1]], 0)
     scale = size / max(high - low) if size else 1 if square_on else rng.uniform(1.2, 1.5)
     camera = np.array([[scale, 0, -scale * low[0]], [0, scale, -scale * low[1]], [0, 0, 1]]) @ camera
@@ -88,7 +88,10 @@ def _view(points: np.ndarray, kind: str, rng: Generator) -> tuple[np.ndarray, np
         spare = shape * (extent / shape).max() / fill - extent
         before = spare * rng.beta(3, 3, 2)
         return low - before, high + spare - before
-    if kind == "frame":
+    if kind == "close":
+        margins = extent.min() * rng.uniform(-0.2, 0.04, (2, 2))
+        margins[:, rng.integers(2)] = extent.min() * (rng.uniform(0.05, 0.6, 2) - rng.permutation([0, 0.15]))
+    elif kind == "frame":
         margins = extent.min() * rng.uniform(-0.01, 0.025, (2, 2)) * rng.integers(2)
     elif kind == "chart":
         margins = extent.min() * rng.uniform(0.01, 0.1, (2, 2))
@@ -223,4 +226,5 @@ _DEGRADATIONS: dict[str, Callable[[np.ndarray, Generator], np.ndarray]] = {
     "detail": _detail,
     "cast": lambda pixels, rng: _bytes(pixels * np.exp(_cast(rng, 0.12) + rng.normal(0, 0.1))),
 }
-CONDITIONS = (*SCENES, *_DEGRADATIONS)
+# "frame" shows no wall, and "close" is a wall from so near that the frame is cut off.
+CONDITIONS = ("wall", "card", "chart", "frame", *_DEGRADATIONS, "close")

@@ -17,7 +17,7 @@ class ClassMeans:
 
     vectors (n, d); labels int (n,) in 0..C-1, each used, or -1 for none; groups int (n,), equal for copies.
     Copies count once, and a picture filed under two classes counts for neither, unless a class has nothing else.
-    `prior` more classes are taken to lie at zero. Without them, two classes would always be opposites.
+    With a `prior`, zero is an average painting, and the origin is drawn towards it: see `_origin`.
     """
 
     def __init__(self, vectors: np.ndarray, labels: np.ndarray, groups: np.ndarray, prior: float = 0) -> None:
@@ -26,7 +26,7 @@ class ClassMeans:
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(self._labels))])
         self._vectors = np.array(vectors[self._works], np.float32)
         self._ones = np.ones(len(self._works), np.float32)
-        self._vectors -= self._means(self._ones).sum(axis=0) / (self._labels.max() + 1 + prior)
+        self._vectors -= _origin(self._means(self._ones), prior)
         self._squares = np.einsum("ij,ij->i", self._vectors, self._vectors)
         self._lengths = np.sqrt(np.maximum(self._squares, 1e-30))
         self.means = self._means(self._ones)
@@ -108,6 +108,18 @@ class ClassMeans:
         squares = np.where(different > 0, np.maximum(unbiased, (1 - _MOST_NOISE) * plain), plain)
         means /= np.sqrt(np.maximum(squares, 1e-30))[:, None]
         return means
+
+
+def _origin(means: np.ndarray, prior: float) -> np.ndarray:
+    """The mean of `means` (C, d), shrunk towards zero by as much of it as the luck of the draw explains (James-Stein).
+
+    At the least it is shrunk as if `prior` more classes lay at zero, or two classes would always be opposites.
+    """
+    count, centre = len(means), means.mean(axis=0)
+    if not prior:
+        return centre
+    luck = np.square(means - centre).sum() / max(count - 1, 1) / count
+    return centre * float(np.clip(1 - luck / max(centre @ centre, 1e-30), 0, count / (count + prior)))
 
 
 def _products(rows: np.ndarray, pairs: np.ndarray) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Resemblance in what tells painters apart, and not in what varies within each painter's work, such as the subject.
 
-With W and B the covariances within and between classes, two means a and b are compared by their cosine under the
-product a' W⁻¹ B W⁻¹ b. That is Fisher's discriminant space, with each axis weighted by how far it spreads the classes.
+With W and B the covariances within and between classes, the discriminant axes solve B v = λ W v, with v' W v = 1.
+Means are compared by their cosine on those axes, each weighted by the fourth root of its λ. With no weights, the means
+of a few works are mostly noise; with larger ones, little counts but the period.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 
 from scmfa.encoders.fusion import unit_rows
 
@@ -44,6 +46,6 @@ def scatter(deviations: np.ndarray, means: np.ndarray, prior: Scatter | None = N
 
 def resemblances(means: np.ndarray, covariances: Scatter) -> np.ndarray:
     """The cosines (C, C) of centred `means` (C, d) under the metric."""
-    points = np.linalg.solve(covariances.within, means.T).T @ np.linalg.cholesky(covariances.between)
-    points = unit_rows(points).astype(np.float32)
+    spreads, axes = eigh(covariances.between, covariances.within)
+    points = unit_rows(means @ axes * np.maximum(spreads, 0) ** 0.25).astype(np.float32)
     return np.clip(points @ points.T, -1, 1)

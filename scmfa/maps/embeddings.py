@@ -19,7 +19,7 @@ from scmfa.errors import UserError
 from scmfa.influence.graph import Resemblance
 from scmfa.storage.workspace import Workspace
 
-PRIOR_CLASSES = 2  # the weight, in the origin, of the average painting that the vocabulary was fitted on
+PRIOR_CLASSES = 2  # the least weight, in the origin, of the average painting that the vocabulary was fitted on
 MOST_CLASSES = 5000  # every pair of them is compared
 
 

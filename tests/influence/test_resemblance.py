@@ -126,3 +126,10 @@ def test_styles_lie_on_their_principal_components_and_cluster_by_school():
     np.testing.assert_allclose(plane.explained, oracle.explained_variance_ratio_)
     assert plane.clusters == [list("abc"), list("def"), list("ghi")]
     assert style_plane(["a", "b"], means[:2], 3).clusters == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize(("offset", "kept"), [(0, 1), (20, 1 / 3)])
+def test_the_origin_leaves_zero_only_for_a_collection_that_lies_apart(offset, kept):
+    means = np.eye(4, 50) + offset
+    found = ClassMeans(means, np.arange(4), np.arange(4), prior=2).means
+    np.testing.assert_allclose(found.mean(axis=0), kept * means.mean(axis=0), atol=1e-4)

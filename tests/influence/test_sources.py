@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.linalg import eigh
+from scipy.linalg import sqrtm
 from sklearn.metrics.pairwise import cosine_similarity
 
 from scmfa.dataset.lifetimes import Life
@@ -16,8 +16,8 @@ YEARS = st.none() | st.integers(1500, 1620)
 def test_resemblance_is_the_cosine_on_discriminant_axes_weighted_by_their_spread():
     random = np.random.default_rng(0)
     means, (within, between) = random.normal(size=(5, 8)), (np.cov(random.normal(size=(8, 30))) for _ in range(2))
-    spreads, axes = eigh(between, within)
-    expected = cosine_similarity(means @ axes * np.sqrt(spreads))
+    whiten = np.linalg.inv(sqrtm(within))
+    expected = cosine_similarity(means @ whiten @ sqrtm(sqrtm(whiten @ between @ whiten)))
     np.testing.assert_allclose(resemblances(means, Scatter(within, between)), expected, atol=1e-5)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from scmfa.canvas.crop import Corners, is_convex
 
 FINDER_SIZE = 300
-FINDER_VERSION = 1  # raising it makes workspaces look at their images again
-_SURE = 0.8  # cutting into a reproduction is worse than leaving a frame
-_LARGEST_SHARE = 0.88  # of the picture. A thinner border does no harm
+FINDER_VERSION = 2  # raising it makes workspaces look at their images again
+_SURE = 0.85  # cutting into a reproduction is worse than leaving a frame
+_LARGEST_SHARE = 0.85  # of the picture. A thinner border does no harm
+_BUSIEST_WALL = 4  # Lab levels of clutter. Each further one costs a logit: it may be a picture within a painting
 _TRIM = 0.5  # pixels off each side, since an edge's own pixels are half frame
 
 
@@ -34,7 +35,7 @@ def likeliest(pixels: np.ndarray) -> Candidate | None:
 
     from scmfa.canvas.judge import judge, shipped_weights
     from scmfa.canvas.outlines import outlines
-    from scmfa.canvas.rings import DEPTHS, Rings, cue_image
+    from scmfa.canvas.rings import DEPTHS, Rings, clutter, cue_image
 
     lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab)
     if min(lab.shape[:2]) < 24 or not (found := [Rings(outline, lab.shape) for outline in outlines(lab)]):
@@ -48,4 +49,6 @@ def likeliest(pixels: np.ndarray) -> Candidate | None:
     chances = near * np.exp(logits - logits.max(axis=1, keepdims=True))
     short = np.linalg.norm(np.diff(rings.outline, axis=0), axis=1).min()
     corners = rings.corners(chances @ DEPTHS / chances.sum(axis=1) + _TRIM / short) / rings.extent
-    return Candidate(corners.clip(0, 1), float(1 + np.tanh(present[best] / 2)) / 2)
+    corners = corners.clip(0, 1)
+    logit = present[best] - max(0, clutter(lab, corners) - _BUSIEST_WALL)
+    return Candidate(corners, float(1 + np.tanh(logit / 2)) / 2)

@@ -21,6 +21,15 @@ def cue_image(lab: np.ndarray) -> np.ndarray:
     return np.dstack([lab, cv2.blur(grain, (3, 3))])
 
 
+def clutter(lab: np.ndarray, corners: np.ndarray) -> float:
+    """How busy most of the picture is beyond the frame of a canvas with these corners, as shares. 0 if little is."""
+    small, near = cv2.resize(lab, (48, 48), interpolation=cv2.INTER_AREA), np.zeros((48, 48), np.uint8)
+    frame = corners + 0.6 * (corners - corners.mean(axis=0))
+    cv2.fillConvexPoly(near, np.rint(48 * frame - 0.5).astype(np.int32), (1,))
+    detail = np.linalg.norm(cv2.absdiff(small, cv2.medianBlur(small, 5))[near == 0], axis=1)
+    return float(np.percentile(detail, 60)) if len(detail) > 0.3 * near.size else 0.0
+
+
 class Rings:
     """The rings of an outline, (4, 2) pixels, in a picture of this shape. Sides are top, right, bottom and left."""
 

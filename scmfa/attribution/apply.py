@@ -12,13 +12,14 @@ from scmfa.storage.files import key_of
 
 def predict_rows(model: Classifier, dataset: Dataset, rows: np.ndarray) -> Predictions:
     known = model.recognise([dataset.digests[row] for row in rows], dataset.hashes[rows])
-    embedding, new = model.known["embedding"][known], np.flatnonzero(known < 0)
+    embedding, doubt, new = model.known["embedding"][known], np.zeros(len(rows)), np.flatnonzero(known < 0)
     if len(new):
-        project = partial(Vectors(dataset, model.pipeline).map, model.project)
-        embedding[new] = dataset.cached(f"embedding-{key_of(model.task)}", rows[new], project, key=model.id)
+        measure = partial(Vectors(dataset, model.pipeline).map, lambda blocks: np.column_stack(model.measure(blocks)))
+        measured = dataset.cached(f"measures-{key_of(model.task)}", rows[new], measure, key=model.id)
+        embedding[new], doubt[new] = measured[:, :-1], measured[:, -1]
     appearance = appearance_of(model, dataset, rows)
     with dataset.workspace.runner.blas(1):
-        return model.predictions(embedding, appearance, known)
+        return model.predictions(embedding, appearance, known, doubt)
 
 
 def appearance_of(model: Classifier, dataset: Dataset, rows: np.ndarray) -> np.ndarray:

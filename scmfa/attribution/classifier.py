@@ -12,8 +12,9 @@ import numpy as np
 from scmfa.dataset.copies import copies_of, copy_groups
 from scmfa.dataset.text import label_key
 from scmfa.embedding.pipeline import FeaturePipeline
-from scmfa.learning.head import Head
-from scmfa.storage.files import Arrays
+from scmfa.learning.head import Head, softmax
+from scmfa.learning.quality import block_trust, damage, picture_doubt, temperature_under
+from scmfa.storage.files import Arrays, unnest
 
 log = logging.getLogger("scmfa")
 _UNSAFE_WORKS = 400  # format 1 fitted its mixtures on every one of so few works, however large they were
@@ -28,6 +29,7 @@ class Predictions(NamedTuple):
     probabilities: np.ndarray  # (m, classes)
     appearance: np.ndarray  # (m, at most 256)
     known: np.ndarray  # (m,) which training work each is, or -1
+    doubt: np.ndarray  # (m,) from 0 to 1: how unlike the training works' its reproduction is
 
     @property
     def held_out(self) -> np.ndarray:
@@ -41,7 +43,7 @@ class Classifier:
     task: str
     classes: list[str]
     pipeline: FeaturePipeline
-    projection: Arrays  # codes/N and steps/N for block N, and the offset; and perhaps names/N with its own offset
+    projection: Arrays  # codes/N and steps/N for block N, and the offset; perhaps names/ and watch/
     head: Head
     novelty: Arrays  # from `fit_novelty`. A model of format 1 has none
     outliers: Arrays  # from `fit_outliers`
@@ -66,31 +68,49 @@ class Classifier:
 
     def project(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
         """The embedding (m, d) of normalised blocks, each (m, D). With names it has C more columns."""
-        embedding, named = self.projection["offset"], []
+        return self.measure(blocks)[0]
+
+    def measure(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """That embedding, and the `picture_doubt` (m,). A damaged block's part moves to that of an average work."""
+        embedding, named, shares = self.projection["offset"], [], []
         for block, vectors in enumerate(blocks):
             if f"names/{block}" in self.projection:
                 named.append(vectors @ self.projection[f"names/{block}"] + self.projection["names/offset"])
-            codes, steps = self.projection[f"codes/{block}"], self.projection[f"steps/{block}"]
-            for start in range(0, len(codes), _ROWS_AT_ONCE):
-                rows = slice(start, start + _ROWS_AT_ONCE)
-                embedding = embedding + vectors[:, rows] @ codes[rows].astype(np.float32) * steps
-        return np.hstack([embedding, *named])
+            part = _times(vectors, self.projection[f"codes/{block}"], self.projection[f"steps/{block}"])
+            if watch := unnest(f"watch/{block}", self.projection):
+                along, squares = (
+                    _times(vectors, watch["codes"], watch["steps"]),
+                    np.einsum("ij,ij->i", vectors, vectors),
+                )
+                shares.append(share := damage(along, squares, watch["centre"]))
+                part += (1 - block_trust(share, watch["limit"]))[:, None] * (watch["neutral"] - part)
+            embedding = embedding + part
+        doubt = picture_doubt(np.array(shares), self.projection["watch/limit"]) if shares else np.zeros(len(embedding))
+        return np.hstack([embedding, *named]), doubt.astype(np.float32)
 
     def predict_encoded(
         self, encoded: Sequence[Sequence[bytes]], digests: Sequence[str], hashes: np.ndarray
     ) -> Predictions:
         """For pictures that the pipeline's embedders have just encoded."""
-        blocks = list(self.pipeline.normalised(encoded))
-        return self.predictions(self.project(blocks), self.pipeline.appearance(blocks), self.recognise(digests, hashes))
+        return self.predict_known(encoded, self.recognise(digests, hashes))
 
-    def predictions(self, embedding: np.ndarray, appearance: np.ndarray, known: np.ndarray) -> Predictions:
+    def predict_known(self, encoded: Sequence[Sequence[bytes]], known: np.ndarray) -> Predictions:
+        """The same, given (m,) the training work that each picture shows, or -1."""
+        embedding, doubt = self.measure(blocks := list(self.pipeline.normalised(encoded)))
+        return self.predictions(embedding, self.pipeline.appearance(blocks), known, doubt)
+
+    def predictions(
+        self, embedding: np.ndarray, appearance: np.ndarray, known: np.ndarray, doubt: np.ndarray | float = 0.0
+    ) -> Predictions:
         """The rows of `embedding` for `known` works are overwritten with their held-out ones."""
         seen = known >= 0
-        embedding[seen] = self.known["embedding"][known[seen]]
+        embedding[seen], doubt = self.known["embedding"][known[seen]], doubt * ~seen
         probabilities = self.known["probabilities"][known].astype(np.float64)
         if not seen.all():
-            probabilities[~seen] = self.head.probabilities(embedding[~seen])
-        return Predictions(embedding, probabilities / probabilities.sum(axis=1, keepdims=True), appearance, known)
+            probabilities[~seen] = softmax(self.head.logits(embedding[~seen]) / temperature_under(doubt[~seen]))
+        return Predictions(
+            embedding, probabilities / probabilities.sum(axis=1, keepdims=True), appearance, known, doubt
+        )
 
     def recognise(self, digests: Sequence[str], hashes: np.ndarray) -> np.ndarray:
         """(m,) the training work that each picture is, or is a copy of, or -1."""
@@ -123,3 +143,9 @@ class Classifier:
             risk = f"was trained by scmfa 1.0.0 on only {works} works, so its answers may be badly wrong"
             log.warning("The %s model %s. Retrain it: scmfa train --task %s", self.task, risk, shlex.quote(self.task))
         return {digest: number for number, digest in enumerate(self.digests)}
+
+
+def _times(vectors: np.ndarray, codes: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The product (m, d) of vectors (m, D) with a quantised matrix."""
+    parts = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(codes), _ROWS_AT_ONCE))
+    return sum(vectors[:, rows] @ codes[rows].astype(np.float32) for rows in parts) * steps

@@ -18,6 +18,7 @@ from scmfa.attribution.scores import rate, score
 from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
 from scmfa.attribution.tasks import choose_tasks, stored_model
 from scmfa.attribution.train import fit_task, is_fitted_on, save
+from scmfa.attribution.verdicts import unknown_label_rates
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates
@@ -188,7 +189,7 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
     classes = model.classes + sorted({label for label in written if model.class_number(label) is None})
     truth = np.array([classes.index(label) if (n := model.class_number(label)) is None else n for label in written])
     unseen_classes = ((0, 0), (0, len(classes) - len(model.classes)))
-    plausible = np.pad(model.head.plausible(answers.probabilities), unseen_classes)
+    plausible = np.pad(model.head.plausible(answers.probabilities, answers.doubt), unseen_classes)
     extra: dict[str, Any] = {
         "coverage": float(plausible[np.arange(len(rows)), truth].mean()),
         "plausible_size": float(plausible.sum(axis=1).mean()),
@@ -198,6 +199,7 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
         log.warning("Every %s test work is a copy or a view of a training work, so the score is no test.", task)
     elif doubled.any():
         extra["without_duplicates"] = rate((answers.probabilities.argmax(axis=1) == truth)[~doubled])
+    extra |= unknown_label_rates(model, answers, truth)
     if config.names:
         plain = model.head.probabilities(model.head.learned(answers.embedding))
         extra["without_names"] = rate(plain.argmax(axis=1) == truth)
@@ -236,9 +238,10 @@ def _on_folds(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
     # A model's answers for its own works are cross-validated, and are what `train` reports too.
     whole = replace(dataset, collection=replace(dataset.collection, split=None))
     model = model if is_fitted_on(model, whole, config) else fit_model(whole, task, config)
-    probabilities = predict_rows(model, dataset, rows).probabilities[:, [model.classes.index(c) for c in classes]]
+    answers, order = predict_rows(model, dataset, rows), np.array([model.classes.index(c) for c in classes])
     extra = _on_unseen_painters(Vectors(dataset, model.pipeline), task, config, rows, rows)
-    return _Scored(rows, classes, y, probabilities, extra, model_id)
+    extra |= unknown_label_rates(model, answers, order[y])
+    return _Scored(rows, classes, y, answers.probabilities[:, order], extra, model_id)
 
 
 def _on_unseen_painters(
@@ -272,6 +275,6 @@ def _without_painters(
     with dataset.workspace.runner.blas(1):
         learner = learner_on(vectors, rows, config, f"{task} without painters")
         names = names_for(vectors, config, task, classes)
-        probabilities = learner.cross_predict(parts, y, names.scores(learner.data) if names else None)
+        probabilities = learner.cross_predict(parts, y, names.scores(vectors.blocks(rows)) if names else None)
     places = np.concatenate([test for _, test in parts])
     return np.sort(places), np.concatenate(probabilities, axis=1)[:, np.argsort(places)]

@@ -15,14 +15,16 @@ from scmfa.config import Config
 from scmfa.dataset.splits import members, number_labels
 from scmfa.embedding import shipped
 from scmfa.embedding.dataset import Dataset
+from scmfa.embedding.degradations import RobustVectors
 from scmfa.embedding.fitting import STATISTICS_WORKS, fit_pipeline
 from scmfa.embedding.names import names_of
 from scmfa.embedding.vectors import HEAVY_THREADS, Vectors
 from scmfa.encoders.fusion import quantise
 from scmfa.errors import UserError
+from scmfa.learning.head import share_above
 from scmfa.learning.learner import Fit, Learner
 from scmfa.learning.names import Names
-from scmfa.learning.novelty import fit_novelty
+from scmfa.learning.novelty import fit_novelty, fit_warning
 from scmfa.learning.outliers import fit_outliers
 from scmfa.storage import files, provenance
 from scmfa.storage.reading import portable
@@ -41,7 +43,7 @@ def fit_model(dataset: Dataset, task: str, config: Config) -> Model:
     vectors = fit_pipeline(dataset, config)
     with dataset.workspace.runner.blas(1):
         learner, named = learner_on(vectors, pictures, config, task), names_for(vectors, config, task, classes)
-        fit, weights = learner.fit(y, named.scores(learner.data) if named else None)
+        fit, weights = learner.fit(y, named.scores(vectors.blocks(pictures)) if named else None)
     facts = {"cross_validation": rate(fit.held_out_probabilities.argmax(axis=1) == y), "weights": weights.tolist()}
     return assembled(vectors, task, config, rows, classes, y, fit, named, facts)
 
@@ -65,16 +67,17 @@ def assembled(
         dataset.profiles(dataset.sample(dataset.training, STATISTICS_WORKS)),
     )
     with runner.blas(1):
-        novelty, similarity = fit_novelty(appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures])
+        novelty, similarity = fit_novelty(
+            own := appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures]
+        )
         outliers = fit_outliers(profiles, shipped.profile_covariance())
+        if fit.known and fit.strangers:
+            by_head = share_above(
+                fit.head.arrays["in_class_scores"], np.stack([fit.known.in_class, fit.strangers.in_class])
+            )
+            novelty |= fit_warning(novelty, by_head, similarity, own, y)
 
-    projection, blocks = {"offset": fit.offset.astype(np.float32)}, range(len(vectors.pipeline.widths))
-    merged = runner.map(lambda b: quantise(fit.coefficients(b)), blocks, "Merging projections", at_once=HEAVY_THREADS)
-    for block, (codes, steps) in enumerate(merged):
-        projection |= {f"codes/{block}": codes, f"steps/{block}": steps}
-    if named:
-        projection[f"names/{named.block}"] = np.ascontiguousarray(fit.name_weight * named.vectors.T)
-        projection["names/offset"] = -fit.name_weight * fit.name_means
+    projection = _projection(vectors, pictures, fit, named)
     known = {
         "labels": y.astype(np.int32)[place],
         "groups": dataset.groups[rows].astype(np.int32),
@@ -84,6 +87,8 @@ def assembled(
         "similarity": similarity[place],
         "appearance": appearance,
     }
+    if fit.strangers:
+        known["strangers"] = fit.strangers.logits.astype(np.float16)[place]
     about = {
         "id": files.key_of(task, classes, vectors.pipeline.id, projection, fit.head.arrays),
         "config": config.portable(),
@@ -98,10 +103,33 @@ def assembled(
     return Model(task, classes, vectors.pipeline, projection, fit.head, novelty, outliers, known, names, digests, about)
 
 
+def _projection(vectors: Vectors, pictures: np.ndarray, fit: Fit, named: Names | None) -> files.Arrays:
+    """The arrays that `Classifier.measure` reads."""
+    watch, runner = RobustVectors(vectors, pictures).watch(), vectors.dataset.workspace.runner
+    sample = vectors.blocks(vectors.dataset.sample(pictures, STATISTICS_WORKS))
+
+    def merged(block: int) -> files.Arrays:
+        codes, steps = quantise(coefficients := fit.coefficients(block))
+        arrays = {f"codes/{block}": codes, f"steps/{block}": steps}
+        if f"{block}/codes" in watch:
+            mean = sample.transposed_times(block, np.full((len(sample), 1), 1 / len(sample)))
+            arrays[f"watch/{block}/neutral"] = (mean.T @ coefficients).astype(np.float32)
+        return arrays
+
+    projection = {"offset": fit.offset.astype(np.float32)} | files.nest("watch", watch)
+    for arrays in runner.map(merged, range(len(sample.widths)), "Merging projections", at_once=HEAVY_THREADS):
+        projection |= arrays
+    if named:
+        projection[f"names/{named.block}"] = np.ascontiguousarray(fit.name_weight * named.vectors.T)
+        projection["names/offset"] = -fit.name_weight * fit.name_means
+    return projection
+
+
 def learner_on(vectors: Vectors, rows: np.ndarray, config: Config, purpose: str) -> Learner:
     """The cache keeps one set of kernels for each `purpose`."""
-    groups, grams = np.unique(vectors.dataset.groups[rows], return_inverse=True)[1], partial(vectors.grams, purpose)
-    return Learner(vectors.blocks(rows), vectors.pipeline.groups, groups, config.settings, config.seed, grams)
+    groups, robust = np.unique(vectors.dataset.groups[rows], return_inverse=True)[1], RobustVectors(vectors, rows)
+    grams = partial(robust.grams, purpose)
+    return Learner(robust.blocks(), vectors.pipeline.groups, groups, config.settings, config.seed, grams)
 
 
 def names_for(vectors: Vectors, config: Config, task: str, classes: list[str]) -> Names | None:

@@ -10,6 +10,7 @@ _TEMPERATURE_SPREAD = 0.6  # of its logarithm, under the prior
 _QUANTILE_WORKS = 20
 _WIDENING, _WIDENING_WORKS = 0.8, 40  # with no works the quantiles are so much wider, and with these half as much
 _LEVELS = 1000
+_CONFORMAL_WORKS = 50  # with so many, the misses that are seen count as much as those that are expected
 
 
 def log_loss(logits: np.ndarray, y: np.ndarray, shares: np.ndarray | None = None) -> tuple[float, np.ndarray]:
@@ -72,8 +73,16 @@ def conformal_threshold(probabilities: np.ndarray, y: np.ndarray, coverage: floa
     """The probability down to which a set reaches, beyond its top class, to hold the label at the rate `coverage`.
 
     The plain conformal quantile reaches that rate only on average over collections, so every other model would fall
-    short. This one allows a standard error fewer misses.
+    short. This one allows a standard error fewer misses, but at least half of them. Twenty works have too few misses
+    to count, so there the misses that their probabilities expect stand in for those that are seen.
     """
-    needed = np.where(probabilities.argmax(axis=1) == y, 1.0, probabilities[np.arange(len(y)), y])
-    misses = max(0, int((1 - coverage) * (len(y) + 1) - np.sqrt(coverage * (1 - coverage) * len(y))))
-    return float(np.sort(needed)[misses - 1]) if misses else 0.0
+    works, trust = len(y), len(y) / (len(y) + _CONFORMAL_WORKS)
+    allowed = max(1 - coverage - np.sqrt(coverage * (1 - coverage) / works), (1 - coverage) / 2)
+    misses = (1 - trust) * probabilities.astype(np.float64)
+    misses[np.arange(works), y] += trust
+    lesser = probabilities < probabilities.max(axis=1, keepdims=True)
+    order = np.argsort(probabilities[lesser], kind="stable")
+    left_out = np.searchsorted(misses[lesser][order].cumsum(), allowed * works)
+    # A few sure answers say nothing of what an unsure one needs.
+    ceiling = trust + (1 - trust) * allowed if coverage < 1 else 0.0
+    return float(min(np.append(probabilities[lesser][order], 1.0)[left_out], ceiling))

@@ -5,6 +5,7 @@ regression, made fair to small classes, at a cautious temperature.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,21 @@ _WORKS_PER_REGULAR_FEATURE = 24
 _CALIBRATION_LIMIT = 6000
 
 
+class HeldOut(NamedTuple):
+    """Cross-fitted answers for the training works."""
+
+    logits: np.ndarray  # (n, C)
+    in_class: np.ndarray  # (n,) from `in_class_score`
+
+
+class FittedHead(NamedTuple):
+    mapping: np.ndarray  # (k + m, d) from base coordinates to the embedding
+    head: Head
+    name_weight: float
+    known: HeldOut  # each work without its group
+    strangers: HeldOut | None  # each work without its class, whose logit is minus infinity. It takes three classes
+
+
 def fit_head(
     regression: Regression,
     y: np.ndarray,
@@ -42,13 +58,12 @@ def fit_head(
     seed: int,
     run: Map,
     named: np.ndarray,
-) -> tuple[np.ndarray, Head, np.ndarray, float]:
-    """The map (k + m, d) from base coordinates to the embedding, the head, cross-fitted probabilities (n, C), and the
-    weight of `named`, the works' centred scores (n, C) for the classes' names, or (n, 0) without any.
+) -> FittedHead:
+    """`named` are the works' centred scores (n, C) for the classes' names, or (n, 0) without any.
 
     Each fold is answered by stages fitted on the other folds.
     """
-    codes, base, refitted, folds, _ = regression
+    codes, base, refitted, folds, _, without_class = regression
     sizes = class_sizes(y, groups, len(codes))
     if settings.features == "complete":
         regular = min(settings.regular_dimensions, sizes.sum() // _WORKS_PER_REGULAR_FEATURE)
@@ -76,18 +91,26 @@ def fit_head(
     own, name_weight = weigh_names(np.tensordot(weights, kinds, 1), named[order], y[order], works)
     weights *= own
 
-    probabilities, in_class = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
-    for rows, (mapping, arrays) in zip(parts, stages, strict=True):
-        embedding = np.hstack([base[rows] @ mapping, name_weight * named[rows]])
-        logits = Head(arrays | {"weights": weights}).logits(embedding)
-        probabilities[rows], in_class[rows] = softmax(logits), in_class_score(arrays, embedding, logits)
+    def answered(values: np.ndarray, as_strangers: bool) -> HeldOut:
+        logits, in_class = np.empty((len(y), len(codes)), np.float32), np.empty(len(y))
+        for rows, (mapping, arrays) in zip(parts, stages, strict=True):
+            embedding = np.hstack([values[rows] @ mapping, name_weight * named[rows]])
+            logits[rows] = Head(arrays | {"weights": weights}).logits(embedding)
+            logits[rows, y[rows]] -= np.inf if as_strangers else 0
+            in_class[rows] = in_class_score(arrays, embedding, logits[rows])
+        return HeldOut(logits, in_class)
+
+    # With one of two classes left out there is nothing to learn. Only the dual form can leave a class out cheaply, so
+    # elsewhere a work's own class is merely struck from its answer.
+    cases = [(base, False)] + [(without_class() if without_class else base, True)] * (len(codes) > 2)
+    known, *strangers = run(lambda case: answered(*case), cases, "")
 
     mapping, arrays = final
-    arrays["weights"] = weights
-    arrays["threshold"] = np.array([conformal_threshold(probabilities[judged], y[judged], settings.coverage)])
-    arrays["in_class_scores"] = predictive_quantiles(in_class[judged], works)
+    arrays |= {"weights": weights, "coverage": np.array([settings.coverage])}
+    arrays["threshold"] = np.array([conformal_threshold(softmax(known.logits[judged]), y[judged], settings.coverage)])
+    arrays["in_class_scores"] = predictive_quantiles(known.in_class[judged], works)
     head = Head({name: np.ascontiguousarray(array) for name, array in arrays.items()})
-    return mapping, head, probabilities, name_weight
+    return FittedHead(mapping, head, name_weight, known, next(iter(strangers), None))
 
 
 def _trust(works: np.ndarray | int, half: int) -> np.ndarray:

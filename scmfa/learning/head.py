@@ -7,6 +7,7 @@ import numpy as np
 
 from scmfa.encoders.fusion import unit_rows
 from scmfa.learning.lasso import lasso
+from scmfa.learning.quality import mass_under
 
 DISTANCE = 1  # the place, among the kinds of evidence, of the distance to the class mean
 _ROWS_AT_ONCE = 1024
@@ -16,6 +17,11 @@ _SHARPNESS = 3.0
 def softmax(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def share_above(ordered: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each of `scores`, the share of the sorted values that are greater."""
+    return 1 - np.searchsorted(ordered, scores, side="right") / len(ordered)
 
 
 def lift(whitened: np.ndarray) -> np.ndarray:
@@ -86,14 +92,21 @@ class Head:
         """Calibrated probabilities (m, C)."""
         return softmax(self.logits(embedding))
 
-    def plausible(self, probabilities: np.ndarray) -> np.ndarray:
-        """The conformal set (m, C) of each row. It always holds the most probable class."""
-        return probabilities >= np.minimum(self.arrays["threshold"], probabilities.max(axis=1, keepdims=True))
+    def plausible(self, probabilities: np.ndarray, doubt: np.ndarray | None = None) -> np.ndarray:
+        """The conformal set (m, C) of each row. It always holds the most probable class.
+
+        The threshold holds for pictures like the training works. Under `doubt` (m,) a set must also hold enough mass.
+        """
+        ranked = -np.sort(-probabilities, axis=1)
+        mass = mass_under(doubt, self.arrays["coverage"].item()) if doubt is not None and doubt.any() else 0
+        last = (ranked.cumsum(axis=1)[:, :-1] < mass).sum(axis=1, keepdims=True)
+        return probabilities >= np.minimum(self.arrays["threshold"], np.take_along_axis(ranked, last, axis=1))
 
     def novelty(self, embedding: np.ndarray) -> np.ndarray:
         """The share (m,) of known works, held out, that look more familiar than this one."""
-        known, own = self.arrays["in_class_scores"], in_class_score(self.arrays, embedding, self.logits(embedding))
-        return 1 - np.searchsorted(known, own, side="right") / len(known)
+        return share_above(
+            self.arrays["in_class_scores"], in_class_score(self.arrays, embedding, self.logits(embedding))
+        )
 
     def similarity_space(self, embedding: np.ndarray, probabilities: np.ndarray | None = None) -> np.ndarray:
         """Unit rows (m, C + d) whose cosine says how likely two works are to share a class.

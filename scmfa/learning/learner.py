@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scmfa.learning.blocks import Blocks, FeatureGroup, Map, Reader, block_weights, serial
-from scmfa.learning.classifier import fit_head
-from scmfa.learning.head import Head
+from scmfa.learning.classifier import HeldOut, fit_head
+from scmfa.learning.head import Head, softmax
 from scmfa.learning.regression import Coefficients, Regression, dual, primal
 from scmfa.learning.settings import Settings
 from scmfa.learning.streamed import streamed
@@ -26,6 +26,7 @@ class Fit(NamedTuple):
     `held_out` (n, d) embeds each training work as the regression without its group does. The head has seen those rows,
     so a training work's answer is its row of `held_out_probabilities` (n, C), for which the head is cross-fitted too.
     With names, an embedding has a further column for each class: `name_weight * (Names.scores - name_means)`.
+    `known` and `strangers` are as in `FittedHead`.
     """
 
     coefficients: Coefficients
@@ -35,6 +36,8 @@ class Fit(NamedTuple):
     held_out_probabilities: np.ndarray
     name_weight: float
     name_means: np.ndarray
+    known: HeldOut | None = None
+    strangers: HeldOut | None = None
 
 
 def fit_chain(
@@ -52,9 +55,9 @@ def fit_chain(
     """
     named = np.zeros((len(y), 0), np.float32) if named is None else named
     named = named - (means := named.mean(axis=0))
-    mapping, head, probabilities, weight = fit_head(regression, y, groups, settings, seed, run, named)
+    mapping, head, weight, known, strangers = fit_head(regression, y, groups, settings, seed, run, named)
     held_out = np.hstack([regression.base @ mapping, weight * named])
-    return Fit(*regression.solve(mapping), head, held_out, probabilities, weight, means)
+    return Fit(*regression.solve(mapping), head, held_out, softmax(known.logits), weight, means, known, strangers)
 
 
 class _Reduction(NamedTuple):

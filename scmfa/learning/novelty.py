@@ -6,10 +6,15 @@ there it counts more how much the work looks like the closest class.
 
 import numpy as np
 
+from scmfa.learning.head import share_above
+
 _CLASSES_TO_TRUST_HEAD = 10  # with so many, the two opinions count equally
 # A picture is a detail or a retouching of a training work if their squared distance is under this share of the work's.
 _CLOSENESS = 0.25
 _ROWS_AT_ONCE = 256
+USUAL_THRESHOLD = 0.95  # of novelty, where no class can be left out: one known work in twenty passes it
+_THRESHOLDS = np.linspace(0.99, 0.9, 19)  # so at most one known work in ten raises a false alarm
+_THRESHOLD_WORKS = 50  # with so many, the works' own threshold counts as much as the usual one
 
 
 def fit_novelty(appearance: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -29,6 +34,26 @@ def fit_novelty(appearance: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tu
     return {"means": means, "quantiles": quantiles, "head_share": np.array([share])}, held_out
 
 
+def fit_warning(
+    arrays: dict[str, np.ndarray], by_head: np.ndarray, similarity: np.ndarray, appearance: np.ndarray, y: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The novelty past which to warn, and the novelty (n,) of each work when its class is left out.
+
+    `by_head` (2, n) is the head's novelty with the work left out, and with its class left out. The threshold maximises
+    Youden's index, the share of strangers caught less that of false alarms.
+    """
+    products = appearance @ arrays["means"].T
+    products[np.arange(len(y)), y] = -np.inf
+    strangers = novelty_of(arrays, by_head[1], _root(products.max(axis=1)))
+    known = novelty_of(arrays, by_head[0], similarity)[np.bincount(y)[y] > 1]
+    best = max(_THRESHOLDS, key=lambda threshold: np.mean(strangers > threshold) - np.mean(known > threshold))
+    trust = len(known) / (len(known) + _THRESHOLD_WORKS)
+    return {
+        "threshold": np.array([trust * best + (1 - trust) * USUAL_THRESHOLD]),
+        "strangers": strangers.astype(np.float32),
+    }
+
+
 def class_similarity(arrays: dict[str, np.ndarray], appearance: np.ndarray) -> np.ndarray:
     """How much (m,) each work looks like the closest class, as the root of its mean product with that class's works."""
     return _root((appearance @ arrays["means"].T).max(axis=1))
@@ -36,8 +61,7 @@ def class_similarity(arrays: dict[str, np.ndarray], appearance: np.ndarray) -> n
 
 def novelty_of(arrays: dict[str, np.ndarray], by_head: np.ndarray, similarity: np.ndarray) -> np.ndarray:
     """The share (m,) of known works that look more familiar: the head's share and this one's, averaged as log odds."""
-    by_look = 1 - np.searchsorted(arrays["quantiles"], similarity, side="right") / len(arrays["quantiles"])
-    shares = np.clip([by_head, by_look], 1e-3, 1 - 1e-3)
+    shares = np.clip([by_head, share_above(arrays["quantiles"], similarity)], 1e-3, 1 - 1e-3)
     return 1 / (1 + np.exp(np.r_[arrays["head_share"], 1 - arrays["head_share"]] @ np.log(1 / shares - 1)))
 
 

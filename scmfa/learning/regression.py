@@ -15,7 +15,7 @@ from scmfa.learning.calibration import evidence_weights, log_loss
 from scmfa.learning.mfa import class_codes
 from scmfa.learning.ridge import TYPICAL_RIDGE, Ridge, deflated, held_out_from_axes, held_out_values, restrict
 from scmfa.learning.settings import Settings
-from scmfa.learning.shrinkage import debiased
+from scmfa.learning.shrinkage import debiased, recentred
 from scmfa.pca import kernel_spectrum, spectrum
 
 Coefficients = Callable[[int], np.ndarray]  # a block's number, to its rows (D, d) of a projection
@@ -35,6 +35,7 @@ class Regression(NamedTuple):
     refitted: Callable[[np.ndarray], np.ndarray]  # the same for the rows in a mask, as if there were no others
     folds: np.ndarray  # (n,) to cross-fit later stages on
     solve: Callable[[np.ndarray], tuple[Coefficients, np.ndarray]]  # a map (k + m, d), to coefficients and an offset
+    without_class: Callable[[], np.ndarray] | None = None  # as `base`, from a fit without the row's whole class
 
 
 def dual(
@@ -62,7 +63,11 @@ def dual(
         coefficients, offset = ridge.solve(targets @ mapping)
         return lambda block: coefficients, offset
 
-    return Regression(codes, refitted(np.ones(len(y), bool)), refitted, assign_folds(y, groups, _FOLDS, seed), solve)
+    def without_class() -> np.ndarray:
+        return recentred(held_out_values(ridge.precision, targets, y), codes[y], y)
+
+    folds = assign_folds(y, groups, _FOLDS, seed)
+    return Regression(codes, refitted(np.ones(len(y), bool)), refitted, folds, solve, without_class)
 
 
 def primal(

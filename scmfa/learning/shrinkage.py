@@ -26,19 +26,23 @@ def half_reach(scores: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> floa
     return float(halves[misfit.argmin()])
 
 
+def recentred(base: np.ndarray, own: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Leave-group-out values (n, k + m), measured from the mean of the codes `own` (n, k) of the works that stay."""
+    _, group, rows = np.unique(groups, return_inverse=True, return_counts=True)
+    result, left_out = base.copy(), np.zeros((len(rows), own.shape[1]))
+    np.add.at(left_out, group, own)
+    result[:, : own.shape[1]] -= (own.sum(axis=0) - left_out[group]) / np.maximum(len(own) - rows[group], 1)[:, None]
+    return result
+
+
 def debiased(base: np.ndarray, codes: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Leave-group-out values (n, k + m) without the two handicaps that leaving a work out gives its own class.
 
     Neither correction favours that class: with labels that mean nothing, it comes first as often as any other.
     """
-    result, own = base.copy(), codes[y]
+    # 1. The intercept moves away from the class.
+    result = recentred(base, own := codes[y], groups)
     scores = result[:, : codes.shape[1]]
-
-    # 1. The intercept moves away from the class. Measure from the mean code of the works that stay.
-    _, group, rows = np.unique(groups, return_inverse=True, return_counts=True)
-    left_out = np.zeros((len(rows), codes.shape[1]))
-    np.add.at(left_out, group, own)
-    scores -= (own.sum(axis=0) - left_out[group]) / np.maximum(len(y) - rows[group], 1)[:, None]
 
     # 2. With one work fewer, the class's score varies less than its rivals' do, by the root of its reach.
     sizes = class_sizes(y, groups, len(codes))[y]

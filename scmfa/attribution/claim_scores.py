@@ -23,10 +23,8 @@ def claim_scores(model: Classifier, found: Predictions, label: str) -> list[dict
     works = np.unique(model.known["groups"], return_index=True)[1]
     groups, labels = model.known["groups"][works], model.known["labels"][works]
     held_out = _logs(model.known["probabilities"][works])
-    if "strangers" in model.known:
-        strangers = model.known["strangers"][works].astype(np.float64)
-    else:  # an earlier model, or one of two labels: the others' labels stay in training
-        strangers = held_out
+    # An earlier model, or one of two labels, has only answers for which the others' labels stayed in training.
+    strangers = model.known["strangers"][works].astype(np.float64) if "strangers" in model.known else held_out
     genuine, others = _scores(held_out)[:, number], _scores(strangers)[:, number]
 
     results = []

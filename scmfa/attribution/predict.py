@@ -53,7 +53,10 @@ def predict(
 
 def describe(model: Classifier, found: Predictions, profiles: np.ndarray, top: int) -> list[dict[str, Any]]:
     """The attribution of each answered picture."""
-    plausible, (verdict, novelty) = model.head.plausible(found.probabilities), verdicts(model, found, profiles)
+    plausible, (verdict, novelty) = (
+        model.head.plausible(found.probabilities, found.doubt),
+        verdicts(model, found, profiles),
+    )
     resemblance = unit_rows(found.appearance) @ unit_rows(model.known["appearance"]).T
     names, labels, groups = model.names, model.known["labels"], model.known["groups"]
     results = []

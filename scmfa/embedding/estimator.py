@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from scmfa.canvas.reader import Painting
 from scmfa.config import Config
+from scmfa.embedding.degradations import bases_of
 from scmfa.embedding.embedders import Batch, Embedder, stacked, unpacked
 from scmfa.embedding.fitting import STATISTICS_WORKS, assembled, layout, shipped_statistics
 from scmfa.encoders.block import Block
@@ -88,9 +89,13 @@ class PresetEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         -------
         vectors : float32 (n, D)
             The blocks side by side, each centred and scaled to a total variance of one, and not yet weighted.
+            The few directions in which a poor reproduction moves them are projected out.
         """
         check_is_fitted(self)
-        return np.hstack(list(self.pipeline_.normalised(self._entries(self.pipeline_.embedders, listed_images(X)))))
+        blocks = list(self.pipeline_.normalised(self._entries(self.pipeline_.embedders, listed_images(X))))
+        for block, basis in bases_of(self.pipeline_).items():
+            blocks[block] -= blocks[block] @ basis @ basis.T
+        return np.hstack(blocks)
 
     def _entries(self, embedders: list[Embedder], images: list[ImageLike]) -> list[list[bytes]]:
         crop = _config(self.config).crop

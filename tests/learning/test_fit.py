@@ -174,7 +174,7 @@ def test_more_classes_than_dimensions_are_all_kept(path):
 
 def test_streaming_converges_to_ridge_regression_with_and_without_each_fold():
     x, y, settings = X[:90] - X[:90].mean(axis=0), Y[:90], Settings(ridge=0.1, epochs=60, block_size=45)
-    codes, base, _, folds, solve = stream(x, y, np.arange(90), settings)
+    codes, base, _, folds, solve, _ = stream(x, y, np.arange(90), settings)
     weights, intercept = solve(np.eye(base.shape[1], 9))
     oracle = Ridge(settings.ridge * x.var(axis=0).sum())
     np.testing.assert_allclose(x @ weights(0) + intercept, oracle.fit(x, codes[y]).predict(x), atol=0.02)

@@ -47,12 +47,14 @@ def influence(
         lifetimes=lifetimes,
         **o.filters(where),
     )
-    folder = write_influence(workspace, found)
     one = None if painter is None else found.painter(painter)
+    folder = write_influence(workspace, found)
     if json:
         print_json(found.summary() | ({"painter": one} if one else {}) | {"folder": str(folder)})
+    elif one:
+        print_painter(found, one)
     else:
-        print_painter(found, one) if one else print_influence(found)
+        print_influence(found)
         say(f"Plots and tables: {folder}")
     print_skipped(found.skipped)
 

@@ -20,11 +20,11 @@ from scmfa.influence.chronology import Chronology
 from scmfa.influence.graph import Link, Resemblance
 from scmfa.influence.sources import Relation, relations
 from scmfa.influence.styles import style_plane
+from scmfa.maps.choices import last_choices, remember_choices
 from scmfa.maps.embeddings import Embeddings, compute_embeddings, graph_column
 from scmfa.maps.likeness import likeness
 from scmfa.maps.result import LIKELIEST, Influence, Relations
 from scmfa.storage import files
-from scmfa.storage.provenance import origin
 from scmfa.storage.workspace import Workspace
 
 log = logging.getLogger("scmfa")
@@ -86,21 +86,23 @@ def analyze_influence(
             collection, (task,) = choose_tasks(workspace, collection, [task] if task else None)
         # Mistakes are named before any picture is encoded.
         selected(collection, where, where_not)
-        lives = lifetimes_of(workspace, collection, task, lifetimes)
+        if lifetimes is not None:
+            table = None if lifetimes == "none" else os.path.abspath(os.path.expanduser(lifetimes))  # noqa: PTH100, PTH111
+        elif table := last_choices(workspace, collection).get("lifetimes"):
+            log.info("Lifetimes: %s (the table last given)", table)
+        lives = lifetimes_of(collection, task, table, required=lifetimes is not None)
         embeddings = compute_embeddings(workspace, collection)
         among = selected(embeddings.dataset.collection, where, where_not)
         found = influence_of(embeddings, lives, among, threshold, clusters, task)
         if found.resemblance is None and (task or found.styles is None):
             remedy = "Add works with another" if among.all() else "Widen --where"
             raise UserError(f"Comparing takes at least two {task or 'different'} labels. {remedy}.")
-        if workspace.last_collection() == collection.path:
-            filters = [
-                {name: [own] if isinstance(own, str) else list(own) for name, own in (each or {}).items()}
-                for each in (where, where_not)
-            ]
-            workspace.remember(
-                influence={"threshold": threshold, "clusters": clusters, "task": task}, influence_filters=filters
-            )
+        filters = {
+            kind: {name: [own] if isinstance(own, str) else list(own) for name, own in (each or {}).items()}
+            for kind, each in (("where", where), ("where_not", where_not))
+        }
+        choices = {"threshold": threshold, "clusters": clusters, "task": task, "lifetimes": table}
+        remember_choices(workspace, collection, choices | filters)
     if found.resemblance and len(found.graph) <= 3:
         log.warning("Resemblance is relative to the collection, so among only %d it says little.", len(found.graph))
     if found.styles and len(found.styles.clusters) < clusters:
@@ -129,27 +131,17 @@ def influence_of(
     return Influence(column, graph, found, plane, collection, dataset.skipped(), inputs)
 
 
-def lifetimes_of(
-    workspace: Workspace, collection: Collection, task: str | None, table: str | os.PathLike[str] | None = None
-) -> dict[str, Life]:
-    """The painters' lives in `table`, which is then remembered, or else in the table last given for the collection."""
-    tables, key = workspace.state().get("lifetimes", {}), origin(collection.path)
-    if table is None and key not in tables:
-        return {}
-    if table == "none":
-        workspace.remember(lifetimes={each: path for each, path in tables.items() if each != key})
+def lifetimes_of(collection: Collection, task: str | None, table: str | None, *, required: bool) -> dict[str, Life]:
+    """The painters' lives in `table`. One that is not `required` and cannot be read costs only a warning."""
+    if table is None:
         return {}
     column = task if task in collection.labels else graph_column(collection, [])
     painters = sorted(set(filter(None, collection.labels.get(column or "", ()))))
-    path, words = Path(os.path.expanduser(table or tables[key])), Words(collection.options.get("words"))  # noqa: PTH111
-    if table is not None:
-        lives = read_lifetimes(path, painters, words)
-        workspace.remember(lifetimes=tables | {key: str(path.absolute())})
-        return lives
     try:
-        log.info("Lifetimes: %s (the table last given)", path)
-        return read_lifetimes(path, painters, words)
+        return read_lifetimes(Path(table), painters, Words(collection.options.get("words")))
     except UserError as error:
+        if required:
+            raise
         log.warning("%s Going on without it. To forget it: scmfa influence --lifetimes none", error)
         return {}
 

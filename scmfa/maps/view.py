@@ -8,6 +8,7 @@ from scmfa.dataset.filters import selected
 from scmfa.errors import UserError
 from scmfa.influence.graph import Resemblance
 from scmfa.influence.sources import Relation
+from scmfa.maps.choices import last_choices
 from scmfa.maps.embeddings import Embeddings
 from scmfa.maps.influence import cached, influence_of, lifetimes_of
 from scmfa.maps.result import LIKELIEST, NO_PROOF, Influence, Relations
@@ -21,13 +22,15 @@ _ILLUSTRATED_EDGES = 1000
 def influence_view(embeddings: Embeddings) -> dict[str, Any]:
     """`influence` and `styles`, where the collection has them, with the options that the command was last given."""
     dataset = embeddings.dataset
-    workspace, collection, state = dataset.workspace, dataset.collection, dataset.workspace.state()
-    options = state.get("influence", {})
+    workspace, collection = dataset.workspace, dataset.collection
+    choices = last_choices(workspace, collection)
+    filters = choices.pop("where", None), choices.pop("where_not", None)
     try:
-        among = selected(collection, *state.get("influence_filters", ()))
+        among = selected(collection, *filters)
     except UserError:  # its column or label is gone, or is not among those to be shared
         among = selected(collection)
-    found = influence_of(embeddings, lifetimes_of(workspace, collection, options.get("task")), among, **options)
+    lives = lifetimes_of(collection, choices.get("task"), choices.pop("lifetimes", None), required=False)
+    found = influence_of(embeddings, lives, among, **choices)
 
     def compute() -> dict[str, Any]:
         data: dict[str, Any] = {}

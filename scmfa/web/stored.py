@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scmfa.dataset.collection import Collection
+from scmfa.maps.choices import choices_key
 from scmfa.storage.cache import Namespace
 from scmfa.storage.files import file_digest, key_of
 from scmfa.storage.provenance import of_models, of_source, origin
@@ -53,7 +54,7 @@ def inputs_of(workspace: Workspace, collection: Collection) -> str:
     """All that an analysis comes from, but for the content of the images. It opens no file of the collection."""
     source = of_source(collection.path, collection.options, collection.times)
     scored = sorted((path.name, path.stat().st_mtime_ns) for path in workspace.path.glob("evaluations/*.json"))
-    return key_of(source, of_models(workspace.model_headers()), scored, workspace.state().get("influence"))
+    return key_of(source, of_models(workspace.model_headers()), scored, choices_key(workspace, collection))
 
 
 def listing_of(collection: Collection) -> str:

@@ -12,6 +12,7 @@ from scmfa.cli.explore import print_influence
 from scmfa.cli.main import app
 from scmfa.embedding.embedders import BlockEmbedder
 from scmfa.errors import UserError
+from scmfa.maps.choices import choices_key
 from scmfa.maps.embeddings import compute_embeddings
 from scmfa.maps.files import write_influence
 from scmfa.maps.view import influence_view
@@ -146,8 +147,9 @@ def test_lifetimes_give_the_direction_and_are_read_again_until_they_are_gone(stu
     assert directions(lifetimes=lives) == directions() == {True}
     header, *rows = lives.read_text("utf-8").splitlines()
     rows = [f"{row.rsplit(',', 2)[0]},{1760 - 11 * n},1800" for n, row in enumerate(rows)]
+    before = choices_key(studio.workspace, undated)
     lives.write_text("\n".join([header, *rows]), "utf-8")
-    assert directions() == {False}
+    assert choices_key(studio.workspace, undated) != before and directions() == {False}
     lives.unlink()
     assert directions() == {False, True} and "Going on without it" in caplog.text
     with pytest.raises(UserError, match="cannot be read"):

@@ -133,7 +133,7 @@ def learner_on(vectors: Vectors, rows: np.ndarray, config: Config, purpose: str)
 
 
 def names_for(vectors: Vectors, config: Config, task: str, classes: list[str]) -> Names | None:
-    return names_of(vectors.dataset.workspace, vectors.pipeline, task, classes) if config.names else None
+    return names_of(vectors, task, classes) if config.names else None
 
 
 def classes_of(dataset: Dataset, task: str, rows: np.ndarray) -> tuple[list[str], np.ndarray]:

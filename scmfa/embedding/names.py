@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from scmfa.embedding.embedders import Embedder, NetworkEmbedder
-from scmfa.embedding.pipeline import FeaturePipeline
-from scmfa.learning.names import Names
+from scmfa.embedding.fitting import APPEARANCE_WORKS
+from scmfa.embedding.vectors import Vectors
+from scmfa.learning.names import Names, whitened
 from scmfa.storage.files import key_of
 from scmfa.storage.workspace import Workspace
 
 _PROMPTS = {"artist": ("a painting by {}",)}
-_OTHER_PROMPTS = ("a {} painting",)
+_OTHER_PROMPTS = ("{} art", "{} painting")
 
 
 def reading_block(embedders: Sequence[Embedder]) -> int | None:
@@ -35,11 +36,14 @@ def text_vectors(workspace: Workspace, embedder: Embedder, texts: Sequence[str])
     return np.stack(list(runner.map(vector, texts, "Reading names")))
 
 
-def names_of(workspace: Workspace, pipeline: FeaturePipeline, task: str, classes: Sequence[str]) -> Names | None:
+def names_of(vectors: Vectors, task: str, classes: Sequence[str]) -> Names | None:
     """None if no network of the pipeline reads words."""
+    dataset, pipeline = vectors.dataset, vectors.pipeline
     if (block := reading_block(pipeline.embedders)) is None:
         return None
     prompts = _PROMPTS.get(task, _OTHER_PROMPTS)
     texts = [prompt.format(name.replace("_", " ")) for name in classes for prompt in prompts]
-    vectors = text_vectors(workspace, pipeline.embedders[block], texts).reshape(len(classes), len(prompts), -1)
-    return Names(block, vectors.mean(axis=1) / pipeline.arrays[f"scale/{block}"])
+    said = text_vectors(dataset.workspace, pipeline.embedders[block], texts).reshape(len(classes), len(prompts), -1)
+    sample = dataset.training_sample(APPEARANCE_WORKS)
+    works = vectors.blocks(sample).read(block, sample)(slice(None), 1)
+    return Names(block, whitened(said.mean(axis=1) / pipeline.arrays[f"scale/{block}"], works))

@@ -5,11 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from scmfa.encoders.fusion import normalisation
 from scmfa.learning.blocks import Blocks
 from scmfa.learning.calibration import log_loss
+from scmfa.pca import spectrum
 
 # Under the prior the other evidence keeps its weight and names have none. These are the standard deviations of the two.
 _SPREADS = np.array([0.2, 1.0])
+# What whitening adds to each variance, in mean variances. It grows as works get fewer than dimensions.
+_FLOOR, _FLOOR_PER_DIMENSION = 1.0, 8.0
 
 
 class Names(NamedTuple):
@@ -21,6 +25,18 @@ class Names(NamedTuple):
     def scores(self, data: Blocks) -> np.ndarray:
         """(n, C) uncentred."""
         return np.asarray(sum(slab @ self.vectors[:, columns].T for columns, slab in data.slabs(self.block)))
+
+
+def whitened(names: np.ndarray, works: np.ndarray) -> np.ndarray:
+    """The names' vectors (C, D), made to score centred `works` (n, D) more evenly. It uses no label.
+
+    Raw scores mostly follow the few directions in which all paintings differ, such as portrait against landscape, and
+    which the learner knows already. So those are damped, and each name's scores get about the same spread.
+    """
+    axes = spectrum(works.T @ works / len(works))
+    floor = (_FLOOR + _FLOOR_PER_DIMENSION * works.shape[1] / len(works)) * axes.values.mean() or 1.0
+    names = (names - names.mean(axis=0)) @ axes.whitening(floor) @ axes.vectors.T
+    return names * normalisation(works @ names.T, standardize=True)[1][:, None]
 
 
 def weigh_names(logits: np.ndarray, scores: np.ndarray, y: np.ndarray, works: int) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from scmfa.learning.blocks import Blocks, FeatureGroup
 from scmfa.learning.head import softmax
 from scmfa.learning.learner import Learner
-from scmfa.learning.names import weigh_names
+from scmfa.learning.names import weigh_names, whitened
 from scmfa.learning.settings import Settings
 
 CLASSES, WIDTH = 6, 200
@@ -33,6 +33,16 @@ def test_apt_names_help_and_others_cost_nothing(works):
     for vectors in (meaningless, misleading):
         named, plain = np.mean([accuracies(vectors, works, seed) for seed in range(3)], axis=0)
         assert named > plain - 0.015
+
+
+def test_whitening_damps_a_direction_that_all_paintings_share():
+    rng, y = np.random.default_rng(0), np.arange(3000) % CLASSES
+    common = rng.standard_normal(WIDTH)
+    works = MEANS[y] + rng.standard_normal((len(y), WIDTH)) + rng.standard_normal((len(y), 1)) * common
+    names = MEANS + 0.05 * rng.standard_normal((CLASSES, 1)) * common
+    raw, even = works @ names.T, works @ whitened(names, works).T
+    assert (even.argmax(axis=1) == y).mean() > (raw.argmax(axis=1) == y).mean() + 0.2
+    assert np.ptp(even.std(axis=0)) < 0.05 * even.std()
 
 
 def test_with_many_works_the_weights_are_those_of_logistic_regression():

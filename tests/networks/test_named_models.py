@@ -10,6 +10,7 @@ from scmfa.networks.network import Network
 
 def test_a_stored_model_scores_names_as_its_network_does(siglip, paintings, tiny, tmp_path, monkeypatch):
     monkeypatch.setattr("scmfa.learning.classifier.weigh_names", lambda *_: (1.0, 2.0))  # a random network earns none
+    monkeypatch.setattr("scmfa.embedding.names.whitened", lambda names, _: names)
     table = Config.load(tiny).model_dump()
     options = {"weights": str(siglip), "precision": "float32", "resample": "bilinear"}
     table["blocks"] += ({"descriptor": "backbone", "standardize": True, "options": options},)

@@ -21,6 +21,7 @@ from scmfa.embedding.embedders import NetworkEmbedder
 from scmfa.embedding.vectors import Vectors
 from scmfa.encoders.fusion import unit_rows
 from scmfa.influence.correlation import ClassMeans
+from scmfa.influence.graph import Resemblance
 from scmfa.influence.metric import resemblances, scatter
 from scmfa.influence.sources import ranked
 from scmfa.maps.embeddings import PRIOR_CLASSES, Embeddings, compute_embeddings
@@ -29,7 +30,7 @@ from scmfa.maps.result import Influence
 
 THRESHOLDS = (0.5, 0.6, 0.8, 0.7)  # The paper's comes last, so that the workspace is left with it.
 TOPS = (5, 10)
-GROUPS, GROUP_SIZE, DRAWS, WORKS = 20, 15, 50, 10  # of painters left out of the prior; and of draws from each group
+GROUPS, GROUP_SIZE, DRAWS, WORKS = 50, 8, 12, 10  # of painters left out of the prior; and of draws from each group
 CLEAR_LEAD = 0.1
 
 
@@ -114,23 +115,27 @@ def documented(analyses: dict[str, tuple[Embeddings, Influence]], path: Path) ->
 def small_collections(embeddings: Embeddings, found: Influence) -> list[str]:
     """How often a few works find the pair that all of Painting-91 does."""
     classes, random, outcomes = found.resemblance, np.random.default_rng(0), defaultdict(list)
-    codes, whole = classes.codes, {"Resemblance": likeness(embeddings, classes), "Correlation": classes.correlations}
+    codes, alike = classes.codes, likeness(embeddings, classes)
 
-    def means_of(rows: np.ndarray) -> ClassMeans:
-        labels = np.unique(codes[rows], return_inverse=True)[1]
-        return ClassMeans(embeddings.appearance[rows], labels, embeddings.dataset.groups[rows], PRIOR_CLASSES)
+    def among(rows: np.ndarray) -> Resemblance:
+        labels = [f"{code:03}" for code in codes[rows]]
+        return Resemblance(embeddings.appearance[rows], labels, embeddings.dataset.groups[rows], prior=PRIOR_CLASSES)
 
     for _ in range(GROUPS):
         group = random.choice(len(classes.names), GROUP_SIZE, replace=False)
-        others = means_of(np.flatnonzero(~np.isin(codes, group)))
+        others = among(np.flatnonzero(~np.isin(codes, group))).classes
         prior = scatter(others.deviations(), others.means)
         for _ in range(DRAWS):
             painters = np.sort(random.choice(group, random.integers(4, 7), replace=False))
-            few = means_of(np.concatenate([random.choice(np.flatnonzero(codes == p), WORKS, False) for p in painters]))
+            few = among(np.concatenate([random.choice(np.flatnonzero(codes == p), WORKS, False) for p in painters]))
             a, b = np.triu_indices(len(painters), 1)
             is_linked = classes.correlations[painters[a], painters[b]].max() >= THRESHOLDS[-1]
-            for name, small in ("Resemblance", alike_under(few, prior)), ("Correlation", few.correlations()):
-                truth = whole[name][painters[a], painters[b]]
+            for name, small, whole in (
+                ("Resemblance, as in `nearest` and the sources", likeness(embeddings, few), alike),
+                ("The same, with a prior fitted without the painters drawn", alike_under(few.classes, prior), alike),
+                ("Correlation, as in the graph and `strongest`", few.correlations, classes.correlations),
+            ):
+                truth = whole[painters[a], painters[b]]
                 is_clear = np.diff(np.sort(truth)[-2:])[0] >= CLEAR_LEAD
                 outcomes[name].append((small[a, b].argmax() == truth.argmax(), True, is_clear, is_linked))
     rows = [
@@ -139,9 +144,9 @@ def small_collections(embeddings: Embeddings, found: Influence) -> list[str]:
     ]
     return [
         "## Small collections",
-        f"Draws of four to six painters with {WORKS} works, under `default`: how often the pair that is closest in "
-        "all of Painting-91 comes first. The prior covariances are fitted again without the painters drawn. "
-        "Resemblance ranks `nearest` and the sources; correlation makes the graph and `strongest`.",
+        f"Draws of four to six painters with {WORKS} works each, under `default`: how often the pair that is closest "
+        "in all of Painting-91 comes first. "
+        "The shipped prior has seen these painters, so the second row is the fair one.",
         table(("By", "All draws", f"That pair leads by {CLEAR_LEAD}", "The graph links a pair of them"), rows),
     ]
 

@@ -12,9 +12,9 @@ from scipy.linalg import eigh
 
 from scmfa.encoders.fusion import unit_rows
 
-# The weight of the prior, in works and in classes: with fewer, a collection's own covariances are mostly noise.
+# The numbers of works and of classes at which a collection's own covariances weigh as much as the prior.
 _PRIOR_WORKS = 500
-_PRIOR_CLASSES = 30
+_PRIOR_CLASSES = 50
 _TINY = 1e-9
 
 
@@ -31,7 +31,7 @@ def scatter(deviations: np.ndarray, means: np.ndarray, prior: Scatter | None = N
     Without one they are shrunk towards spheres, under which resemblance is the plain cosine.
     """
 
-    def shrunk(rows: np.ndarray, count: int, target: np.ndarray | None, weight: int) -> np.ndarray:
+    def shrunk(rows: np.ndarray, count: int, target: np.ndarray | None, weight: float) -> np.ndarray:
         total = (rows.T @ rows).astype(np.float64)
         if target is None:
             target = np.eye(len(total)) * (np.trace(total) / len(total) / max(count, 1) + _TINY)
@@ -40,7 +40,8 @@ def scatter(deviations: np.ndarray, means: np.ndarray, prior: Scatter | None = N
     within, between = prior or (None, None)
     return Scatter(
         shrunk(deviations, len(deviations) - len(means), within, _PRIOR_WORKS),
-        shrunk(means, len(means), between, _PRIOR_CLASSES),
+        # Axes fitted to a few means follow their noise, and push those very classes apart. So the prior grows.
+        shrunk(means, len(means), between, _PRIOR_CLASSES**2 / len(means)),
     )
 
 

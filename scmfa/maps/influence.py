@@ -31,7 +31,7 @@ log = logging.getLogger("scmfa")
 THRESHOLD = 0.7
 CLUSTERS = 3
 _SOURCES = 10
-_METHOD = 2  # raise it when the same inputs give other results, to renew what is cached and written
+_METHOD = 3  # raise it when the same inputs give other results, to renew what is cached and written
 
 
 def analyze_influence(

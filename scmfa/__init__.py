@@ -24,6 +24,8 @@ _HOMES = {
     "Workspace": "storage.workspace",
     "train": "attribution.train",
     "evaluate": "attribution.evaluate",
+    "attribute": "attribution.ask",
+    "claim_page": "attribution.claim_page",
     "predict_unlabelled": "attribution.suggest",
     "audit": "attribution.audit",
     "embed": "attribution.embed",

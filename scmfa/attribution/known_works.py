@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,6 @@ import numpy as np
 
 from scmfa.canvas.reader import Painting
 from scmfa.dataset.collection import Collection
-from scmfa.dataset.record import Record
 from scmfa.embedding.dataset import Source, kept_pixels
 from scmfa.embedding.references import Match, stored_references
 from scmfa.errors import UserError
@@ -34,27 +34,32 @@ class KnownWorks:
         references = stored_references(self.workspace)
         return references.find(pixels, digest) if references else None
 
+    @cached_property
+    def rows(self) -> dict[Path | str, int]:
+        """Each image's row in the collection, by its path and by its name."""
+        places = zip(self.collection.paths, self.collection.names, strict=True) if self.collection else ()
+        return {place: row for row, both in enumerate(places) for place in both}
+
     def row(self, digest: str, place: Path | str) -> int | None:
-        """The row of the image with this path or name, if the collection still has it and it is still that picture."""
-        with suppress(ValueError, OSError):
-            if own := self.collection:
-                row = own.paths.index(place) if isinstance(place, Path) else own.names.index(place)
-                return row if self.workspace.database.digest(own.paths[row]) == digest else None
+        """The row of the image with this path or name, unless it is gone or is now another picture."""
+        with suppress(OSError):
+            if (row := self.rows.get(place)) is not None and self._source(row, 0).digest == digest:
+                return row
         return None
 
-    def record(self, digest: str, name: str) -> Record:
-        row = self.row(digest, name)
-        return self.collection.records[row] if self.collection and row is not None else Record(name, name)
-
-    def picture(self, digest: str, name: str, size: int, crop: str) -> np.ndarray | None:
-        """The painting, unless its file is gone or is now another."""
+    def picture(self, row: int, size: int, crop: str) -> np.ndarray | None:
+        """The painting in a row's image, from the cache if that is slow to decode. None if it cannot be read."""
         with suppress(UserError, OSError):
-            if self.collection and (row := self.row(digest, name)) is not None:
-                path = self.collection.paths[row]
-                if crop == "none":
-                    return Source(path, digest, size, kept_pixels(self.workspace, size)).pixels()
-                return Painting(path, crop).pixels(size)
+            source, references = self._source(row, size), stored_references(self.workspace)
+            if references and (stored := references.row_of(source.digest)) is not None:
+                return replace(source, corners=references.source(stored).corners).pixels()
+            return Painting(source.path, crop).pixels(size)
         return None
+
+    def _source(self, row: int, size: int) -> Source:
+        assert self.collection
+        path = self.collection.paths[row]
+        return Source(path, self.workspace.database.digest(path), size, kept_pixels(self.workspace, size))
 
 
 def catalogue_entry(collection: Collection, row: int, task: str) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from scmfa.attribution.classifier import Classifier
-from scmfa.attribution.predict import predict
+from scmfa.attribution.predict import Image, predict
+from scmfa.canvas.crop import Crop
 from scmfa.embedding.pipeline import FeaturePipeline
 from scmfa.learning.date_head import DateHead
 from scmfa.learning.head import Head
@@ -90,22 +91,27 @@ class Model(Classifier):
         return Config.from_table(self.about["config"], f"The {self.task} model's config")
 
     def predict(
-        self, images: str | Path | Sequence[str | Path], *, top: int = 5, **running: Any
+        self,
+        images: Image | Sequence[Image],
+        *,
+        top: int = 5,
+        crop: Crop | None = None,
+        claim: str | None = None,
+        **running: Any,
     ) -> list[dict[str, Any]]:
         """Attribute images.
 
         Parameters
         ----------
-        images : str, Path or a sequence of them
-            Image files, or folders of them. An unreadable file is skipped, with a warning.
-        top : int
-            How many candidates to list.
+        images, top, crop, claim
+            As for `attribute`.
         **running
             As for `Workspace`.
 
         Returns
         -------
         results : list of dict
-            What `scmfa predict --json` prints: one for each image.
+            What `scmfa predict --json` prints: one for each image. With no images to compare, `same_work` names only
+            a training work of which the picture is a copy or a mirror image.
         """
-        return predict([self], [images] if isinstance(images, str | Path) else images, Runner(**running), top=top)
+        return predict([self], images, Runner(**running), top=top, crop=crop, claim=claim)

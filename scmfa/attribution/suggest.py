@@ -1,17 +1,21 @@
 """Suggestions for the works of a collection that have no label."""
 
-from typing import Any
-
 import numpy as np
 
+from scmfa.attribution.answers import Result, describe
 from scmfa.attribution.apply import predict_rows
+from scmfa.attribution.claims import Claim, resolve_claim
 from scmfa.attribution.classifier import Predictions
-from scmfa.attribution.predict import describe
+from scmfa.attribution.known_works import catalogue_entry
+from scmfa.attribution.model import Model
+from scmfa.attribution.ruled_out import note_dates
 from scmfa.attribution.staleness import outdated_models
 from scmfa.attribution.tasks import trained_models
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.date_columns import spans_of
+from scmfa.dataset.filters import Filter, selected
 from scmfa.dataset.splits import merge_groups
-from scmfa.embedding.dataset import scan
+from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
 
@@ -19,8 +23,15 @@ _DESCRIBED_AT_ONCE = 256
 
 
 def predict_unlabelled(
-    workspace: Workspace, collection: Collection, tasks: list[str] | None = None, *, top: int = 5
-) -> list[dict[str, Any]]:
+    workspace: Workspace,
+    collection: Collection,
+    tasks: list[str] | None = None,
+    *,
+    top: int = 5,
+    claim: str | None = None,
+    where: Filter | None = None,
+    where_not: Filter | None = None,
+) -> list[Result]:
     """Suggest a label for every work that has none, such as a painter for an anonymous or qualified work.
 
     Parameters
@@ -33,11 +44,15 @@ def predict_unlabelled(
         By default the painter or, if that is not trained, every trained task.
     top : int
         How many candidates to list.
+    claim : str, optional
+        A label that is tested for each of them.
+    where, where_not : dict, optional
+        Only the works that pass these filters, as for `audit`.
 
     Returns
     -------
     results : list of dict
-        As from `Model.predict`, each with the work's `key`, `caption` and `attribution` as the catalogue writes it.
+        As from `attribute`, each with the work's `key`, `caption` and `attribution` as the catalogue writes it.
 
     Examples
     --------
@@ -50,26 +65,38 @@ def predict_unlabelled(
     """
     with workspace.writing():
         collection = workspace.named(collection)
-        models = [model for model in trained_models(workspace, tasks) if model.task in collection.labels]
+        models = [model for model in trained_models(workspace, tasks, dates=True) if model.task in collection.labels]
         models = [model for model in models if tasks or model.task == "artist"] or models
         if not models:
             raise UserError(f"{workspace.path} has no model of this collection's labels. Run: scmfa train")
-        dataset, results = scan(workspace, collection, models[0].pipeline.size, models[0].pipeline.crop), []
+        claimed = None if claim is None else resolve_claim(models, claim)
+        dataset = scan(workspace, collection, models[0].pipeline.size, models[0].pipeline.crop)
         outdated_models(models, dataset)
-        works = merge_groups(np.arange(len(dataset)), dataset.collection.same_work)
-        for model in models:
-            firsts = np.unique(works, return_index=True)[1]
-            rows = firsts[~np.isin(works[firsts], works[dataset.labelled(model.task, np.arange(len(dataset)))])]
-            if not len(rows):
-                continue
-            found, profiles = predict_rows(model, dataset, rows), dataset.profiles(rows)
-            for start in range(0, len(rows), _DESCRIBED_AT_ONCE):
-                some = slice(start, start + _DESCRIBED_AT_ONCE)
-                described = describe(model, Predictions(*(field[some] for field in found)), profiles[some], top)
-                for row, result in zip(rows[some], described, strict=True):
-                    results.append(
-                        {"file": str(dataset.collection.paths[row])}
-                        | result
-                        | dataset.collection.records[row].summary()
-                    )
-        return results
+        wanted = selected(dataset.collection, where, where_not)
+        results = [result for model in models for result in _suggestions(model, dataset, wanted, top, claimed)]
+        return note_dates(dataset.collection, results)
+
+
+def _suggestions(model: Model, dataset: Dataset, wanted: np.ndarray, top: int, claim: Claim | None) -> list[Result]:
+    collection, task = dataset.collection, model.task
+    cells = spans_of(collection, task) if model.is_date else collection.labels[task]
+    labelled = np.flatnonzero([cell is not None for cell in cells])
+    works = merge_groups(np.arange(len(dataset)), collection.same_work)
+    firsts = np.unique(works, return_index=True)[1]
+    rows = firsts[wanted[firsts] & ~np.isin(works[firsts], works[labelled])]
+    if not len(rows):
+        return []
+    # An unlabelled image may show a labelled work. If the model learned from that, its held-out answer stands in.
+    learned = labelled[model.same_files([dataset.digests[row] for row in labelled]) >= 0]
+    twins, views = (dict(zip(dataset.groups[own], own, strict=True)) for own in (labelled, learned))
+    answering = np.array([views.get(dataset.groups[row], row) for row in rows])
+    found, profiles, results = predict_rows(model, dataset, answering), dataset.profiles(rows), []
+    for start in range(0, len(rows), _DESCRIBED_AT_ONCE):
+        some = slice(start, start + _DESCRIBED_AT_ONCE)
+        described = describe(model, Predictions(*(field[some] for field in found)), profiles[some], top, claim)
+        for row, result in zip(rows[some], described, strict=True):
+            twin = twins.get(dataset.groups[row])
+            same = None if twin is None else catalogue_entry(collection, twin, task)
+            own = {"crop": dataset.sources[row].corners, "same_work": same} | collection.records[row].summary()
+            results.append({"file": str(collection.paths[row])} | result | own)
+    return results

@@ -6,7 +6,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from scmfa.attribution.verdicts import warning
+from scmfa.attribution.wording import crop_as_typed, in_words, warnings_of, work_name
 from scmfa.cli.terminal import warn
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.record import Record
@@ -37,18 +37,43 @@ def prediction_rows(collection: Collection | None, results: Sequence[dict[str, A
     """One for each work or other image. Of several views, the first in the collection answers for the work."""
     places = {str(path): place for place, path in enumerate(collection.paths if collection else ())}
     rows: dict[str, Row] = {result.get("key", result["file"]): {} for result in results}
+    extras: dict[str, Row] = {key: {} for key in rows}  # after the answers, whose columns keep their places
     for result in sorted(results, key=lambda each: -places.get(os.path.abspath(each["file"]), 0)):  # noqa: PTH100
-        task, key = result["task"], result.get("key", result["file"])
-        rows[key] |= {
-            "key": key,
-            "work": result.get("caption"),
-            "catalogued as": result.get("attribution"),
-            f"suggested {task}": result["label"],
-            f"{task} probability": round(result["probability"], 3),
-            f"plausible {task}": "; ".join(result["plausible"]),
-            f"{task} warning": warning(task, result["verdict"], result["novelty"]),
-        }
-    return list(rows.values())
+        key = result.get("key", result["file"])
+        rows[key] |= {"key": key, "work": result.get("caption"), "catalogued as": result.get("attribution")}
+        rows[key] |= _answer_cells(result)
+        same = result["same_work"] or {}
+        extras[key] |= {
+            "crop": result["crop"] and crop_as_typed(result["crop"]),
+            "same work as": work_name(same) if same and same.get("key") != key else None,
+        } | (_claim_cells(result) if "claim" in result else {})
+    return [row | extras[key] for key, row in rows.items()]
+
+
+def _answer_cells(result: dict[str, Any]) -> Row:
+    task, warnings = result["task"], {f"{result['task']} warning": " ".join(warnings_of(result)) or None}
+    if "estimate" in result:
+        first, last = result["interval"]
+        return {f"estimated {task}": result["estimate"], f"{task} from": first, f"{task} to": last} | warnings
+    between = " | " if any(";" in label for label in result["plausible"]) else "; "
+    return {
+        f"suggested {task}": result["label"],
+        f"{task} probability": round(result["probability"], 3),
+        f"plausible {task}": between.join(result["plausible"]),
+    } | warnings
+
+
+def _claim_cells(result: dict[str, Any]) -> Row:
+    claim = result["claim"]
+    below, above = (None if claim["too_few"] else round(claim[key], 3) for key in ("genuine_below", "others_above"))
+    return {
+        "claim": claim["label"],
+        "finding": claim["finding"],
+        "accepted works that score lower": below,
+        "other works that score as high": above,
+        "closest rival": claim["rival"]["label"],
+        "finding in words": " ".join(in_words(result)["claim"]),
+    }
 
 
 def audit_rows(

@@ -11,18 +11,27 @@ from scmfa.dataset.folders import find_images
 from scmfa.embedding.dataset import require_visible
 from scmfa.errors import UserError
 
+UPLOAD = "upload"  # the name of an image that was given as bytes
 log = logging.getLogger("scmfa")
 Encoded = TypeVar("Encoded")
 
 
 def encode_queries(
-    images: Sequence[str | Path], encode: Callable[[Path], Encoded], run: Callable[..., Iterator[Any]]
+    images: Sequence[str | Path | bytes], encode: Callable[[Any], Encoded], run: Callable[..., Iterator[Any]]
 ) -> Iterator[tuple[Path, Encoded]]:
     """Each readable image with its `encode`, through a `Runner`'s method `run`. The others are skipped and counted."""
-    paths, skipped = find_images(map(Path, images))
-    total = len(paths) + len(skipped)
-    results = run(partial(_attempt, encode), [path.absolute() for path in paths], "Encoding")
-    for path, result in zip(paths, results, strict=True):
+    named: list[tuple[Path, Path | bytes]] = []
+    skipped: list[str] = []
+    for image in images:
+        if isinstance(image, bytes):
+            named.append((Path(UPLOAD), image))
+        else:
+            paths, left_out = find_images([Path(image)])
+            named += [(path, path.absolute()) for path in paths]
+            skipped += left_out
+    total = len(named) + len(skipped)
+    results = run(partial(_attempt, encode), [image for _, image in named], "Encoding")
+    for (path, _), result in zip(named, results, strict=True):
         if isinstance(result, str):
             skipped.append(f"{path}: {result}")
         else:
@@ -35,9 +44,10 @@ def encode_queries(
         log.warning("%d of %d files were skipped.", len(skipped), total)
 
 
-def _attempt(encode: Callable[[Path], Encoded], path: Path) -> Encoded | str:
-    require_visible(path)
+def _attempt(encode: Callable[[Any], Encoded], image: Path | bytes) -> Encoded | str:
+    if isinstance(image, Path):
+        require_visible(image)
     try:
-        return encode(path)
+        return encode(image)
     except UnreadableImage as error:
         return error.reason

@@ -43,8 +43,8 @@ class References:
 
     def find(self, pixels: np.ndarray, digest: str = "") -> Match | None:
         """The work in a picture, uint8 (h, w, 3), whose file has this `digest`."""
-        for row in np.flatnonzero(self._digests == digest.encode())[:1]:
-            return self._match(row, False)
+        if (same_file := self.row_of(digest)) is not None:
+            return self._match(same_file, False)
         for candidate in candidates_for(query_poses(pixels), self.arrays["keypoints"].view(KEYPOINT)):
             with suppress(UserError, OSError):  # the image is gone, or is now another
                 if is_same_work(pixels, self.source(candidate.work).pixels(), candidate.mapping):
@@ -54,6 +54,9 @@ class References:
             for row in copies_of(perceptual_hash(seen), self.arrays["hashes"])[:1]:
                 return self._match(row, mirrored)
         return None
+
+    def row_of(self, digest: str) -> int | None:
+        return next(iter(np.flatnonzero(self._digests == digest.encode()).tolist()), None)
 
     def source(self, row: int) -> Source:
         corners, (start, stop) = self.arrays["corners"][row], self.arrays["path_starts"][row : row + 2]

@@ -62,7 +62,7 @@ def test_a_stranger_is_flagged_and_a_trimmed_training_work_is_not(cli, works):
     trimmed, *strangers = cli("predict", "trimmed.png", *works["Tiler A"][:5], "--json").json
     assert (trimmed["label"], trimmed["verdict"]) == ("Stippler A", "known")
     assert all(answer["verdict"] != "known" for answer in strangers)
-    assert "closest known artist" in cli("predict", works["Tiler A"][0]).out
+    assert "%" not in cli("predict", works["Tiler A"][0]).out.partition("Closest to ")[2].splitlines()[0]
 
 
 @pytest.mark.parametrize("again", ["Tiler A/again", "Tiler A copy"])

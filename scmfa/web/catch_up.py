@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from scmfa.attribution.staleness import is_outdated
+from scmfa.attribution.staleness import is_from, is_outdated
 from scmfa.attribution.tasks import trained_models
 from scmfa.attribution.train import train
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.embedding.dataset import scan
+from scmfa.embedding.references import keep_references
 from scmfa.maps.embeddings import Embeddings, compute_embeddings
 from scmfa.search.indexing import update_index
 from scmfa.search.stored import index_path
@@ -67,6 +68,8 @@ def catch_up(
     update_index(workspace, collection, config=None if configs else config, replace=replace, use=False)
     with workspace.writing():
         embeddings = compute_embeddings(workspace, collection)
+        if any(is_from(model, embeddings.dataset) for model in embeddings.models):
+            keep_references(embeddings.dataset)  # a new work with no label trains nothing, and is to be recognised
         _store_analysis(workspace, embeddings)
     has_words = index_path(workspace, "text").is_file()
     reader = next((each for each in [config, *([] if has_words else configs)] if each and reads_words(each)), None)

@@ -3,15 +3,18 @@
 import logging
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from scmfa.dataset.collection import Collection
 from scmfa.errors import UserError, explained
+from scmfa.storage.provenance import of_models
 from scmfa.storage.workspace import Workspace
 from scmfa.web.server import asking, browsing, curating, learning, sending
 from scmfa.web.server.guard import Guard
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from scmfa.config import Config
 
 _LOOK_EVERY = 0.5  # seconds, for changes that a command or another program made
+_AFTER_A_FAILURE = 5
 _FIRST_PAGE = 1.5  # seconds for which the first page has the machine to itself
 
 
@@ -45,21 +49,37 @@ def run(
     logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
 
     def watch() -> None:
-        pause, is_first = _FIRST_PAGE, True
-        while not closing.wait(pause):
-            with suppress(UserError, OSError):  # a request meets it too, and reports it
-                session.keep_up(always=is_first)
-                asking.warm_up(services)
-            pause, is_first = _LOOK_EVERY, False
-        server.should_exit = True
+        try:
+            _repeat(session.keep_up, closing)
+        finally:
+            closing.wait()
+            server.should_exit = True
 
-    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    warm_up = lru_cache(1)(lambda models: asking.warm_up(services))
+
+    def keep_warm() -> None:
+        if not (session.now.is_behind and session.jobs.running):  # the models are about to change
+            warm_up(of_models(session.now.headers)["models"])
+
+    threads = [threading.Thread(target=each, daemon=True) for each in (watch, partial(_repeat, keep_warm, closing))]
+    for thread in threads:
+        thread.start()
     try:
         server.run([listener])
     finally:
         closing.set()
-        watcher.join()
+        for thread in threads:
+            thread.join()
         session.jobs.close()
+
+
+def _repeat(action: Callable[[], None], closing: threading.Event) -> None:
+    pause = _FIRST_PAGE
+    while not closing.wait(pause):
+        pause = _AFTER_A_FAILURE
+        with suppress(UserError, HTTPException, OSError, MemoryError):  # a request meets it too, and reports it
+            action()
+            pause = _LOOK_EVERY
 
 
 def _application(services: Services) -> FastAPI:

@@ -30,7 +30,7 @@ class Session:
         self._lock, self._problem = threading.RLock(), ""
         self._parts: dict[str, tuple[Any, stored.Part | None]] = {}
         self._seen: tuple[Any, ...] = ()
-        self._failed, self._is_due = "", False
+        self._failed, self._is_due, self._has_started = "", False, False
         self._collection: Collection
         self._rows: dict[str, int]
         self._remembered = workspace.reading_options(collection.path)
@@ -54,18 +54,19 @@ class Session:
                 self._is_due |= seen[:2] != self._seen[:2]
                 self._seen, self.now = seen, Snapshot(named, self._rows, headers, has_learned, inputs, *parts)
 
-    def keep_up(self, always: bool = False) -> None:
-        """Refresh, and start catching up, once for each change. With `always`, look for changed images too."""
+    def keep_up(self) -> None:
+        """Refresh, and start catching up: once for each change, and at the start, when an image may have changed."""
         with self._lock:
             self.refresh()
-            if not self.jobs.running and ((self._is_due and self.now.is_behind) or (always and self.now.has_learned)):
+            is_stale = self.now.is_behind or (self.now.has_learned and not self._has_started)
+            if self._is_due and is_stale and not self.jobs.running:
                 self.start("update")
 
     def start(self, kind: str, **arguments: Any) -> None:
         with self._lock:
             collection = self.now.collection
             self.jobs.start(kind, {"path": str(collection.path), "options": collection.options} | arguments)
-            self._is_due = False
+            self._is_due, self._has_started = False, True
 
     def cancel(self) -> None:
         """What the job had changed by then does not start another."""

@@ -6,7 +6,7 @@ from scmfa.config import Config
 from scmfa.networks.checkpoint import missing_bytes
 
 # A title, a description, and the seconds that one core of a recent laptop takes to learn from one image.
-_OFFERED = {
+OFFERED = {
     "default": ("Quick", "Learns from brushwork and colour. It needs no download, and cannot search by words.", 0.06),
     "deep": ("Thorough", "Adds a network that has seen many pictures. More accurate, and searches by words.", 0.35),
     "best": ("Most accurate", "Adds a larger network, which is slower. It searches by words too.", 1.2),
@@ -17,9 +17,9 @@ _LEAST_SECONDS = 15
 def offered_presets(images: int, jobs: int, own: Config | None = None) -> list[dict[str, Any]]:
     """The user's `own` config comes first. `seconds` is for a first training, without the download."""
     offers = []
-    for name in dict.fromkeys([own.name, *_OFFERED] if own else _OFFERED):
+    for name in dict.fromkeys([own.name, *OFFERED] if own else OFFERED):
         config = own if own and own.name == name else Config.preset(name)
-        title, description, pace = _OFFERED.get(name, (name, "The settings that the app was started with.", 0))
+        title, description, pace = OFFERED.get(name, (name, "Your own settings.", 0))
         offer = {"name": name, "title": title, "description": description, "words": reads_words(config)}
         seconds = round(_LEAST_SECONDS + images * pace / jobs) if pace else None
         offers.append(offer | {"download_bytes": download_bytes(config), "seconds": seconds})

@@ -58,6 +58,7 @@ def test_a_cancelled_training_leaves_no_model_and_no_lock(empty, workspace):
 def test_a_warm_workspace_opens_with_its_analysis(trained):
     data = trained.ask("data")
     assert data["analysed"] and len(data["palettes"]) == len(data["ids"]) and not trained.ask("status")["behind"]
+    assert trained.ask("setup")["presets"][0]["name"] == trained.ask("status")["preset"] == "tiny.toml"
 
 
 def test_looking_at_another_collection_learns_nothing_by_itself(start, trained, workspace, own_paintings):

@@ -1,7 +1,7 @@
 """Routes for the start: how the collection was read, the presets, training and its progress."""
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter
 
@@ -9,6 +9,9 @@ from scmfa.dataset.check import check
 from scmfa.errors import UserError
 from scmfa.web.server.replies import Body, Given
 from scmfa.web.server.session import Session
+
+if TYPE_CHECKING:
+    from scmfa.config import Config
 
 router = APIRouter(prefix="/api")
 
@@ -49,7 +52,7 @@ def setup(given: Given) -> Any:
         "folders": is_unnamed,
         "tasks": list(dict.fromkeys([*account.tasks, *dates])),
         "chosen": _usual_tasks(session),
-        "presets": offered_presets(len(collection), session.workspace.runner.jobs, session.config),
+        "presets": offered_presets(len(collection), session.workspace.runner.jobs, _own_config(session)),
     }
 
 
@@ -101,6 +104,16 @@ def _config(session: Session, preset: str | None) -> dict[str, Any] | None:
     """With none, each task keeps the one that it was trained with."""
     from scmfa.config import Config
 
-    if session.config and preset in (None, session.config.name):
-        return session.config.portable()
+    if (own := _own_config(session) if preset else session.config) and preset in (None, own.name):
+        return own.portable()
     return Config.preset(preset).portable() if preset else None
+
+
+def _own_config(session: Session) -> "Config | None":
+    """The one that the app was started with, or else the newest model's if that is no preset on offer."""
+    from scmfa.config import Config
+    from scmfa.web.presets import OFFERED
+
+    tables = [header["about"]["config"] for header in session.now.headers[-1:]]
+    custom = (Config.from_table(table, "The model's config") for table in tables if table["name"] not in OFFERED)
+    return session.config or next(custom, None)

@@ -1,37 +1,26 @@
 """Time the app on a copy of a warm workspace, load it with eight clients, and kill it while it takes corrections."""
 
 import argparse
-import csv
-import io
-import json
 import shutil
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cache
+from contextlib import suppress
 from itertools import count, cycle
 from pathlib import Path
 from statistics import median
-from types import SimpleNamespace
 from typing import Any
-from unittest.mock import patch
 
 import httpx
 import numpy as np
 from harness import publish, table
-from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
+from serving import Server, large_workspace, peak_gigabytes, photograph, served
 
 from scmfa import Corrections, Workspace, catch_up
-from scmfa.canvas.simulate import simulate
-from scmfa.dataset.decode import decode
-from scmfa.web.pictures import hang_wall
 
 TEXTS = ["women reading", "a storm at sea", "sunflowers", "a man on a horse", "snow in a village", "red squares"]
 USABLE = "main canvas, main .thumbnail img"
@@ -44,41 +33,6 @@ parser.add_argument("--works", type=int, default=40_000)
 parser.add_argument("--kills", type=int, default=20)
 parser.add_argument("--only", nargs="+", help="run only these parts, and publish nothing")
 arguments, random = parser.parse_args(), np.random.default_rng(0)
-
-
-@dataclass
-class Server:
-    process: subprocess.Popen
-    url: str
-    started: float
-
-    def __post_init__(self) -> None:
-        link = httpx.URL(self.url)
-        headers = {"authorization": f"Bearer {link.params['token']}"}
-        self.client = httpx.Client(base_url=link.join("/api/"), headers=headers, trust_env=False, timeout=300)
-
-    def call(self, path: str, **body: Any) -> Any:
-        return (self.client.post(path, json=body) if body else self.client.get(path)).raise_for_status().json()
-
-    def until(self, holds: Callable[[Any], Any]) -> None:
-        while not holds(status := self.call("status")):
-            time.sleep(0.1)
-        assert not status["error"], status["error"]
-
-    def settle(self) -> None:
-        """Wait out the check that follows the start."""
-        self.until(lambda status: status["job"] or time.perf_counter() > self.started + 10)
-        self.until(lambda status: not status["job"])
-
-
-@contextmanager
-def served(workspace: Workspace) -> Iterator[Server]:
-    started, options = time.perf_counter(), ["--workspace", workspace.path, "--port=0", "--no-browser", "--json"]
-    with subprocess.Popen([sys.executable, "-m", "scmfa", "serve", *options], stdout=subprocess.PIPE) as process:
-        try:
-            yield Server(process, json.loads(process.stdout.readline())["url"], started)
-        finally:
-            process.kill()
 
 
 def timed(action: Callable[..., Any], *values: Any, **keywords: Any) -> float:
@@ -98,15 +52,6 @@ def first_screen(browser: Browser, workspace: Workspace) -> float:
         page.goto(server.url, wait_until="commit")
         page.wait_for_function(f"document.querySelector({USABLE!r})")
         return time.perf_counter() - server.started
-
-
-def photograph(path: Path, seed: int) -> bytes:
-    """The work framed on a wall, in 4,000 by 3,000 pixels with a sensor's noise."""
-    scene = Image.fromarray(simulate(decode(path, 600), "wall", seed)[0])
-    scene = np.asarray(scene.resize((4000, 3000) if scene.width > scene.height else (3000, 4000)))
-    noise = np.resize(random.integers(0, 9, 1_000_003, np.uint8), scene.shape)
-    Image.fromarray(np.minimum(scene, 246) + noise).save(content := io.BytesIO(), "JPEG", quality=92)
-    return content.getvalue()
 
 
 def answers(browser: Browser, server: Server, scratch: Path) -> list[float]:
@@ -200,48 +145,11 @@ def kills() -> str:
     return f"{lost} of {len(acknowledged)} acknowledged corrections lost"
 
 
-def large_workspace(folder: Path) -> Workspace:
-    """A table whose files are links to the collection's. The new rows are marked test, so the models stay."""
-    if (large := Workspace(folder / "workspace")).path.exists():
-        catch_up(large, large.collection())
-        return large
-    collection, rows = workspace.collection(), []
-    (folder / "images").mkdir(parents=True)
-    for number in range(arguments.works):
-        row, name = number % len(collection), f"images/{number}.jpg"
-        (folder / name).symlink_to(collection.paths[row])
-        said = [collection.labels[task][row] for task in ("artist", "style")]
-        split = collection.split[row] if number == row else "test"
-        rows.append([name, f"SK-{number}", *said, f"Study no. {number}", 1400 + number % 600, split])
-    with (folder / "catalogue.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([["file", "accession number", "artist", "style", "title", "date", "split"], *rows])
-    shutil.copytree(workspace.path, large.path, ignore=shutil.ignore_patterns("indexes"))
-    large.note(collection := large.collection(folder / "catalogue.csv"), use=True)
-
-    def quick_wall(sources: list[Any], *rest: Any) -> Any:
-        firsts = {source.key: source for source in sources}
-        small = cache(lambda key: firsts[key].pixels()[::8, ::8])
-        return hang_wall([SimpleNamespace(pixels=lambda key=each.key: small(key)) for each in sources], *rest)
-
-    with patch("scmfa.web.catch_up.hang_wall", quick_wall):
-        catch_up(large, collection)
-    return large
-
-
-def peak_gigabytes(process: int) -> list[float]:
-    """Of a process, and then of its children. Linux only."""
-    peak = Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0]
-    children = [
-        child for path in Path(f"/proc/{process}/task").glob("*/children") for child in path.read_text().split()
-    ]
-    return [int(peak) * 1024 / 1e9, *(size for child in children for size in peak_gigabytes(int(child)))]
-
-
 def measured(browser: Browser, scratch: Path) -> Iterator[tuple[str, str, str, str]]:
     def wanted(part: str) -> bool:
         return not arguments.only or part in arguments.only
 
-    large = large_workspace(scratch / "large") if wanted("large") else None
+    large = large_workspace(workspace, scratch / "large", arguments.works) if wanted("large") else None
     if wanted("start"):
         yield (
             "From the command to a usable page",
@@ -320,11 +228,11 @@ if not arguments.only:
         "serve",
         "The app",
         "serve.py WORKSPACE",
-        f"Painting-91 with `deep`, warm, with models of {tasks}. A time is the median, with the slowest in brackets. Pages "
-        "and photographs are timed in Chromium, which is already open, and the rest over HTTP. The photographs are "
-        "simulated. Each correction changes the painter of a training work.",
+        f"Painting-91 with `deep`, warm, with models of {tasks}. A time is the median, with the slowest in "
+        "brackets. Pages and photographs are timed in Chromium, which is already open, and the rest over HTTP. The "
+        "photographs are simulated. Each correction changes the painter of a training work.",
         table(["", "Measured", "Target", "Floor"], found),
-        f"The {arguments.works:,} works are synthetic: a table with titles, dates and numbers, whose files are links to "
-        "Painting-91's. Its indexes, findings and wall have their full size, and its models are those of Painting-91. "
-        "Memory is read after a question, a search and the background check that follows the start.",
+        f"The {arguments.works:,} works are synthetic: a table with titles, dates and numbers, whose files are "
+        "links to Painting-91's. Its indexes, findings and wall have their full size, and its models are those of "
+        "Painting-91. Memory is read after a question, a search and the check that follows the start.",
     )

@@ -17,7 +17,7 @@ from scmfa.storage.workspace import Workspace
 from scmfa.web import stored
 from scmfa.web.analysis import analysis_data
 from scmfa.web.pictures import hang_wall
-from scmfa.web.presets import reads_words
+from scmfa.web.presets import download_bytes, reads_words
 
 
 def catch_up(
@@ -65,16 +65,17 @@ def catch_up(
     if outdated := _outdated(workspace, collection):
         train(workspace, collection, outdated)
     configs = [model.config for model in trained_models(workspace, dates=True)]
-    update_index(workspace, collection, config=None if configs else config, replace=replace, use=False)
+    update_index(workspace, collection, config=None if configs else config, replace=replace)
     with workspace.writing():
         embeddings = compute_embeddings(workspace, collection)
         if any(is_from(model, embeddings.dataset) for model in embeddings.models):
             keep_references(embeddings.dataset)  # a new work with no label trains nothing, and is to be recognised
         _store_analysis(workspace, embeddings)
     has_words = index_path(workspace, "text").is_file()
-    reader = next((each for each in [config, *([] if has_words else configs)] if each and reads_words(each)), None)
+    at_hand = [] if has_words else [each for each in configs if not download_bytes(each)]
+    reader = next((each for each in [config, *at_hand] if each and reads_words(each)), None)
     if has_words or reader:
-        update_index(workspace, collection, "text", config=reader, replace=replace, use=False)
+        update_index(workspace, collection, "text", config=reader, replace=replace)
     with workspace.writing():
         _store_wall(workspace, embeddings)
     return trained + outdated

@@ -1,6 +1,7 @@
 """From an empty workspace to a trained one, and staying in step afterwards."""
 
 import io
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -89,3 +90,17 @@ def test_the_command_refuses_a_bad_start_in_one_line(cli, empty, own_paintings):
     assert "does not exist" in cli("serve", "nowhere", "--no-browser", code=2).err
     assert "in use" in cli("serve", own_paintings, "--port", empty.link.port, "--no-browser", code=2).err
     assert not Path("scmfa-workspace").exists()
+
+
+def test_an_image_that_goes_with_no_change_to_the_table_is_noticed_by_the_next_job(
+    start, learned, workspace, own_paintings
+):
+    shutil.copytree(learned, workspace.path)
+    app = start(workspace, own_paintings)
+    gone = app.ask("works")["works"][0]
+    (own_paintings.parent / gone["file"]).unlink()
+    assert "is gone" in app.get(gone["image"]).json()["error"]
+    app.tell("train")
+    assert not app.settled()["behind"]
+    data = app.ask("data")
+    assert data["analysed"] and gone["id"] not in data["ids"] and len(data["ids"]) == len(data["palettes"])

@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -76,10 +77,12 @@ def run(
 def _repeat(action: Callable[[], None], closing: threading.Event) -> None:
     pause = _FIRST_PAGE
     while not closing.wait(pause):
-        pause = _AFTER_A_FAILURE
+        pause, started = _AFTER_A_FAILURE, time.monotonic()
         with suppress(UserError, HTTPException, OSError, MemoryError):  # a request meets it too, and reports it
             action()
-            pause = _LOOK_EVERY
+            pause = min(
+                _LOOK_EVERY + 10 * (time.monotonic() - started), _AFTER_A_FAILURE
+            )  # folders may be slow to list
 
 
 def _application(services: Services) -> FastAPI:

@@ -4,7 +4,6 @@ import hashlib
 import math
 import threading
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from scmfa.web.server.session import Session
 _UPLOADS_KEPT = 8
 _CHECKED_SIDE = 64
 _ZOOM_SIDE = 8192  # an original is reduced by a whole factor that leaves at least this
+_ZOOM_BYTES = 500_000_000
 _WORTH_CACHING = 500_000  # bytes of a file, past which its small copies are kept in the workspace's cache
 _CACHED_SIDES = (200, 400, 800)
 
@@ -42,7 +42,7 @@ class Images:
     def __init__(self, session: Session) -> None:
         self._session, self._lock, self._zooming = session, threading.Lock(), threading.Lock()
         self._uploads: dict[str, Picture] = {}
-        self._original = lru_cache(2)(lambda picture, stamp: reduced(picture.image, _ZOOM_SIDE, picture.name))
+        self._originals: dict[str, np.ndarray] = {}
 
     def add(self, content: bytes, name: str) -> Picture:
         """An upload's id is its digest, as it is on a shortlist."""
@@ -82,7 +82,10 @@ class Images:
         if isinstance(corners := parse_crop(region), str):
             raise HTTPException(400, "A region is left, top, right and bottom, as shares from 0 to 1.")
         with self._zooming:  # the other requests for this original wait for the one decoding
-            pixels = self._original(picture, picture.stamp())
+            if (pixels := self._originals.get(stamp := picture.stamp())) is None:
+                last = list(self._originals.items())[-1:]  # it may be on the other side of a comparison
+                self._originals = {key: kept for key, kept in last if kept.nbytes < _ZOOM_BYTES}
+                pixels = self._originals[stamp] = reduced(picture.image, _ZOOM_SIDE, picture.name)
         (left, top), (right, bottom) = np.array([np.min(corners, 0), np.max(corners, 0)]) * pixels.shape[1::-1]
         return pixels[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]
 

@@ -26,7 +26,7 @@ class Session:
     """Requests read `now` without a lock. `refresh` replaces it when anything has changed, whoever changed it."""
 
     def __init__(self, workspace: Workspace, collection: Collection, config: "Config | None") -> None:
-        self.workspace, self.config, self.jobs = workspace, config, Jobs(workspace, self.refresh)
+        self.workspace, self.config, self.jobs = workspace, config, Jobs(workspace, self._after_job)
         self._lock, self._problem = threading.RLock(), ""
         self._parts: dict[str, tuple[Any, stored.Part | None]] = {}
         self._seen: tuple[Any, ...] = ()
@@ -50,7 +50,7 @@ class Session:
             )
             is_own = own is not None and own.resolve() == named.path.resolve()
             has_learned = is_own and (bool(headers) or self._has_index("embedding"))
-            if (seen := (inputs, has_learned, list(named.labels), marks)) != self._seen:
+            if (seen := (inputs, has_learned, list(named.labels), marks, self._rows)) != self._seen:
                 self._is_due |= seen[:2] != self._seen[:2]
                 self._seen, self.now = seen, Snapshot(named, self._rows, headers, has_learned, inputs, *parts)
 
@@ -105,6 +105,14 @@ class Session:
             "problem": self._problem or None,
             "notices": job["notices"] + [_BEHIND] * (now.is_behind and not catching_up),
         }
+
+    def _after_job(self) -> None:
+        """A job finds the images of a table anew, and some may have come or gone with no change to the table."""
+        with self._lock:
+            self.refresh()
+            if self.now.analysis and not self.now.fitting:
+                self._adopt(self._load(self._collection.options))
+                self.refresh()
 
     def _has_index(self, by: str) -> bool:
         return (self.workspace.path / "indexes" / f"{by}.safetensors").is_file()

@@ -31,21 +31,30 @@ class Snapshot:
     @cached_property
     def version(self) -> str:
         marks = [part and key_of(part.about) for part in (self.analysis, self.wall)]
-        return key_of(self.inputs, marks)
+        return key_of(self.inputs, self._listing, marks)
 
     @property
     def is_behind(self) -> bool:
-        return self.has_learned and (self.analysis is None or self.analysis.about["inputs"] != self.inputs)
+        return self.has_learned and not (self.fitting and self.fitting.about["inputs"] == self.inputs)
+
+    @property
+    def fitting(self) -> Part | None:
+        """The analysis, if it is of the same works and columns."""
+        return self.analysis if self.analysis and self.analysis.about["listing"] == self._listing else None
+
+    @cached_property
+    def _listing(self) -> str:
+        return listing_of(self.collection)
 
     @cached_property
     def data(self) -> bytes:
         """What the report embeds. An analysis that is behind stays while it is of the same works."""
         collection, ids, parts = self.collection, list(self.rows), []
-        if self.analysis and self.analysis.about["listing"] == listing_of(collection):
-            parts.append(self.analysis.members)
-            if self.wall and self.wall.about["hanging"] == self.analysis.about["hanging"]:
+        if analysis := self.fitting:
+            parts.append(analysis.members)
+            if self.wall and self.wall.about["hanging"] == analysis.about["hanging"]:
                 parts.append(self.wall.members)
-            if (files := self.analysis.about["files"]) != collection.names:
+            if (files := analysis.about["files"]) != collection.names:
                 ids = list(map(id_of, files))
                 collection = collection.subset(map(self.rows.__getitem__, ids))
         own = {"ids": ids, "version": self.version, "analysed": bool(parts)}

@@ -9,7 +9,6 @@ import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
 from queue import SimpleQueue
 from typing import IO, Any
 
@@ -79,14 +78,13 @@ def _download(workspace: Workspace, config: Config) -> None:
         download.result()
 
 
-def _listen(jobs: "SimpleQueue[dict[str, Any]]") -> None:
+def _listen(stream: IO[str], jobs: "SimpleQueue[dict[str, Any]]") -> None:
     """The pipe closes when the server ends, however it ends, and no job outlives it."""
-    text = b""
-    for chunk in iter(partial(os.read, 0, 1 << 16), b""):
-        *lines, text = (text + chunk).split(b"\n")
-        for line in lines:
+    try:
+        for line in stream:
             jobs.put(json.loads(line))
-    os._exit(0)
+    finally:
+        os._exit(0)
 
 
 def main(folder: str, running: str) -> None:
@@ -94,10 +92,11 @@ def main(folder: str, running: str) -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     channel, jobs = Channel(os.fdopen(os.dup(1), "w", encoding="ascii")), SimpleQueue[dict[str, Any]]()
+    threading.Thread(target=_listen, args=[os.fdopen(os.dup(0), encoding="ascii"), jobs], daemon=True).start()
     os.dup2(2, 1)  # what a library prints is no message
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a read of the standard input blocks the loading of DLLs
     warnings.filterwarnings("ignore", module="PIL")
     log.addHandler(channel)
-    threading.Thread(target=_listen, args=[jobs], daemon=True).start()
     workspace = Workspace(folder, progress=channel.progress, **json.loads(running))
     while True:
         try:

@@ -1,5 +1,6 @@
 """The `influence` and `report` commands."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -104,12 +105,14 @@ def print_influence(found: "Influence") -> None:
         say(*(f"  {number}. {', '.join(names)}" for number, names in enumerate(found.styles.clusters, 1)))
     if not found.relations:
         return
+    least_unlike = found.relations.resemblance.most_correlated
     if not (found.dated and edges):
-        _print_ranking("The nearest to each, by what tells them apart (1 is the same):", found.nearest, "like none")
+        heading = "The nearest to each, by what tells them apart (1 is the same):"
+        _print_ranking(heading, found.nearest, lambda name: f"like none, and least unlike {least_unlike(name)}")
     if found.dated:
         dated = {name for name, dates in zip(found.graph, found.relations.chronology.dates, strict=True) if dates}
         sources = {name: own for name, own in found.influences.items() if name in dated}
-        _print_ranking("The likeliest sources of each, scored from 0 to 1:", sources, "none")
+        _print_ranking("The likeliest sources of each, scored from 0 to 1:", sources, lambda _: "none")
     say(*found.relations.notes())
     if not found.dated:
         say("For a direction, add a column of dates or give --lifetimes TABLE.")
@@ -140,12 +143,12 @@ def print_painter(found: "Influence", painter: dict[str, Any]) -> None:
     say(NO_PROOF)
 
 
-def _print_ranking(heading: str, ranking: dict[str, list[dict[str, Any]]], empty: str) -> None:
+def _print_ranking(heading: str, ranking: dict[str, list[dict[str, Any]]], empty: Callable[[str], str]) -> None:
     """Those with the highest scores first."""
     names = sorted(ranking, key=lambda name: -max((each["score"] for each in ranking[name]), default=0))
     say(heading)
     print_table(
-        (name, ", ".join(f"{each['name']} {each['score']:.2f}" for each in ranking[name][:3]) or empty)
+        (name, ", ".join(f"{each['name']} {each['score']:.2f}" for each in ranking[name][:3]) or empty(name))
         for name in names[:_PAINTERS_LISTED]
     )
     if len(names) > _PAINTERS_LISTED:

@@ -56,6 +56,11 @@ class Resemblance:
         order = np.argsort(-strengths, kind="stable")
         return pairs[order], strengths[order]
 
+    def most_correlated(self, name: str) -> str:
+        """The other class with the highest correlation, which may be negative."""
+        label = self.names.index(name)
+        return next(self.names[other] for other in np.argsort(-self.correlations[label]) if other != label)
+
     def link(self, a: int, b: int, stability: float | None = None) -> Link:
         """Two classes, with the pairs of works that show their resemblance."""
         if self.years[b] < self.years[a]:

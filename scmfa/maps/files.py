@@ -71,15 +71,12 @@ def _write_timeline(folder: Path, found: Relations) -> None:
     careers = [Career(names[n], time.dates[n] or "", time.first[n], time.last[n]) for n in order]
     arrows = {order.index(label): (order.index(source.other), source.score) for label, source in sources.items()}
     caption = (
-        f"A bar is the working years. An arrow comes from the likeliest earlier source, wider if likelier. {NO_PROOF}"
+        f"A bar is the working years. An arrow comes from the likeliest earlier source, dashed if faint. {NO_PROOF}"
     )
     title = "Who may have influenced whom"
     if len(order) < len(names):
-        title += (
-            f": {len(order)} of {len(names):,}, "
-            + "those with dates"
-            + " and most works" * (len(order) < time.dated.sum())
-        )
+        which = "with dates" if len(order) == time.dated.sum() else "with most works"
+        title += f": the {len(order)} of {len(names):,} {which}"
     save_figure(timeline_figure(careers, arrows, title, caption), folder / "timeline.png")
 
 

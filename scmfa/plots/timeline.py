@@ -21,6 +21,7 @@ _ROOMY_ROW = 26
 _HEAD = 5
 _LARGE_BRANCH = 8
 _AXIS = 16
+_FAINT = 0.2  # a score below which an arrow is dashed
 
 
 class Career(NamedTuple):
@@ -61,10 +62,11 @@ def timeline_figure(
         x, tip, bend = left[follower] + 1.5, y[follower] - 3 * way, y[source] + 7 * way
         out, base = min(x, right[source] - 1), tip - _HEAD * way  # past its bar, a line runs along the source's name
         lines.append([(out, y[source]), (out, bend), (x, bend), (x, base + way)])
-        widths.append(0.3 + 1.2 * score)
+        widths.append(0.5 + score)
         axes.fill([x, x - 2.6, x + 2.6], [tip, base, base], color=colors[source], lw=0)
     shades = [colors[source] for source, _ in arrows.values()]
-    axes.add_collection(LineCollection(lines, linewidths=widths, colors=shades, zorder=4))
+    dashes = ["dashed" if score < _FAINT else "solid" for _, score in arrows.values()] or "solid"
+    axes.add_collection(LineCollection(lines, linewidths=widths, linestyles=dashes, colors=shades, zorder=4))
     bars = [[(a, level), (b, level)] for a, b, level in zip(left, right, y, strict=True)]
     axes.add_collection(LineCollection(bars, linewidths=6, colors=colors, zorder=3))
     box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}

@@ -176,3 +176,12 @@ def test_a_repeat_comes_from_the_cache_and_a_changed_label_does_not(studio, monk
         assert analyze_influence(studio.workspace, studio.collection).summary() == first
     changed = analyze_influence(studio.workspace, replace(studio.collection, labels=labels))
     assert changed.nearest != first["artists"]["nearest"]
+
+
+def test_an_undated_painter_is_named_and_left_off_the_timeline(studio):
+    name = studio.labels[1]
+    records = [replace(r, date=None, years=None) if r.painter == name else r for r in studio.collection.records]
+    found = analyze_influence(studio.workspace, replace(studio.collection, records=records))
+    assert name in found.summary()["artists"]["notes"][0] and len(found.relations.timeline()[0]) == 5
+    assert not found.painter(name)["sources"] and not found.painter(name)["followers"]
+    assert (write_influence(studio.workspace, found) / "timeline.png").is_file()

@@ -16,6 +16,7 @@ _ALONG = np.array([0, 0, 1, 3, 5, 6, 5, 3, 1, 0, 0]) / 24  # smoothing along a l
 _LINES = 14  # each way
 _SHORTEST_SIDE = 0.13  # of the picture's long side
 _RIM = 3  # pixels, within which an edge is no more than the picture's own
+_PLAIN = 3  # Lab levels between neighbouring pixels
 _GAP_COST = 1.5  # of a pixel of outline with no edge, where one with an edge gains 1
 _LEAST_SUPPORT = 0.7
 _LEAST_MERIT = 0.45  # long sides of the picture
@@ -32,6 +33,20 @@ class _Lines(NamedTuple):
 
 def outlines(lab: np.ndarray) -> list[np.ndarray]:
     """The likeliest few, best first, in uint8 (h, w, 3). Each is (4, 2) pixels, clockwise from the top left."""
+    return _quadrilaterals(lab) or _against_a_plain_ground(lab)
+
+
+def _against_a_plain_ground(lab: np.ndarray) -> list[np.ndarray]:
+    """A busy painting may be, on average, the colour of its card or wall. Its edge is then where texture begins."""
+    texture = cv2.morphologyEx(lab[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    rims = sorted(np.rot90(texture, turn)[:_RIM].mean() for turn in range(4))
+    if rims[1] > _PLAIN and rims[3] > 4 * _PLAIN:  # two sides of a card, or four of a wall
+        return []
+    ground = _PLAIN + int(2 * rims[1])
+    return _quadrilaterals(cv2.morphologyEx(texture, cv2.MORPH_CLOSE, np.ones((5, 5))).clip(ground, ground + 15))
+
+
+def _quadrilaterals(lab: np.ndarray) -> list[np.ndarray]:
     extent = np.array(lab.shape[1::-1])
     across, down = _lines(lab), _lines(cv2.transpose(lab))
     # Where each line across meets each line down.
@@ -59,7 +74,7 @@ def outlines(lab: np.ndarray) -> list[np.ndarray]:
     merit = score[usable] * (1 - astray) * (astray < 0.3) * (np.abs(quads / extent - 0.5) < 0.7).all(axis=(1, 2))
     likely = merit > max(_LEAST_MERIT * extent.max(), 0.6 * merit.max(initial=0))
     quads = quads[likely][np.argsort(-merit[likely], kind="stable")]
-    chosen = []
+    chosen: list[np.ndarray] = []
     while len(quads) and len(chosen) < _OUTLINES:
         chosen.append(best := quads[0])
         quads = quads[np.abs(quads - best).max(axis=(1, 2)) > 0.15 * np.linalg.norm(best[2] - best[0])]
@@ -78,7 +93,7 @@ def _lines(lab: np.ndarray) -> _Lines:
     peak &= np.abs(mixed) < (_SLOPE_BINS + _VOTES_EACH_WAY) * _SLOPE_STEP * energy
     peak[:_RIM] = peak[-_RIM:] = False
     edges = np.flatnonzero(peak)
-    chains = cv2.connectedComponents(peak.view(np.uint8))[1].ravel()[edges]
+    chains: np.ndarray = cv2.connectedComponents(peak.view(np.uint8))[1].ravel()[edges]
     edges = edges[np.bincount(chains)[chains] >= _SHORTEST_CHAIN]
     strength = energy.ravel()[edges]
     slope, weight = -mixed.ravel()[edges] / strength, strength / (strength + 4 * _FAINTEST_EDGE**2)
@@ -88,7 +103,7 @@ def _lines(lab: np.ndarray) -> _Lines:
     most, spread = _SLOPE_BINS + 2 * _VOTES_EACH_WAY, np.arange(-_VOTES_EACH_WAY, _VOTES_EACH_WAY + 1, dtype=np.float32)
     margin = int(most * _SLOPE_STEP * width / 2) + 2
     bins = np.rint(slope / _SLOPE_STEP)[:, None] + spread
-    rows = np.float32(y + margin + 0.5)[:, None] - bins * np.float32(_SLOPE_STEP * (x + 0.5 - width / 2))[:, None]
+    rows = (y + margin + 0.5).astype("f4")[:, None] - bins * (_SLOPE_STEP * (x + 0.5 - width / 2)).astype("f4")[:, None]
     shape = (2 * most + 1, height + 2 * margin)
     cells = ((bins + most) * shape[1] + np.floor(rows)).astype(np.intp).ravel()
     votes = np.bincount(cells, weight.repeat(len(spread)), shape[0] * shape[1]).astype(np.float32).reshape(shape)

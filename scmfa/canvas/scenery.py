@@ -121,7 +121,7 @@ def colour_chart(rng: Generator, length: int) -> np.ndarray:
     greys = np.linspace(245, 20, columns)[None, :, None].repeat(3, axis=2)
     colours = rng.choice([25, 70, 150, 225], (rng.integers(1, 4 if columns < 9 else 3), columns, 3))
     patches = [greys, colours, np.vstack([colours, greys])][rng.integers(3)]
-    chart = patches.repeat(cell, axis=0).repeat(cell, axis=1).astype(np.float32)
+    chart: np.ndarray = patches.repeat(cell, axis=0).repeat(cell, axis=1).astype(np.float32)
     if rng.random() < 0.6:
         chart[::cell] = chart[:, ::cell] = 15
     chart = cv2.copyMakeBorder(chart, 2, 2, 2, 2, cv2.BORDER_CONSTANT, value=(15, 15, 15))
@@ -163,7 +163,7 @@ def abstract_painting(rng: Generator, size: int = 300) -> np.ndarray:
         half, coloured = rng.uniform(0.004, 0.02), rng.random() < 0.3
         for box in [(x - half, 0, x + half, 1) for x in xs[1:-1]] + [(0, y - half, 1, y + half) for y in ys[1:-1]]:
             paint(np.array(box), rng.choice(_PRIMARIES) if coloured else np.array(_BLACK))
-    surface = cv2.resize(picture, extent // 2, interpolation=cv2.INTER_AREA).astype(np.float32)
+    surface: np.ndarray = cv2.resize(picture, extent // 2, interpolation=cv2.INTER_AREA).astype(np.float32)
     if kind == 2 and rng.random() < 0.8:
         surface = cv2.GaussianBlur(surface, (0, 0), rng.uniform(0.5, 5))
     for grain in (1, 3, 10, 60) if rng.random() < 0.8 else ():

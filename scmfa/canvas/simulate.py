@@ -114,12 +114,12 @@ def _furniture(thing: np.ndarray, rng: Generator) -> list[tuple[np.ndarray, np.n
     """Floors, doors and corners, other paintings, and labels."""
     extent, props = np.array(thing.shape[1::-1], float), []
     long = int(extent.max())
-    for side in np.flatnonzero(rng.random(4) < 0.16):
+    for side in np.flatnonzero(rng.random(4) < 0.16).tolist():
         depth = 1 + int(long * rng.choice([0.02, 0.08, 0.6, 0.6]))
         shape = (depth, int(2.5 * long)) if side % 2 else (int(2.5 * long), depth)
         strip = cv2.resize(wall(rng, (shape[0] // 3 + 1, shape[1] // 3 + 1)), shape[::-1])
         props.append(_beside(strip, extent, side, rng.uniform(0.05, 0.45), 0.5))
-    for side in np.flatnonzero(rng.random(4) < (0.15, 0.04, 0.15, 0.04)):
+    for side in np.flatnonzero(rng.random(4) < (0.15, 0.04, 0.15, 0.04)).tolist():
         other = cv2.resize(
             thing[::-1, :, rng.permutation(3) if rng.random() < 0.3 else slice(None)],
             None,
@@ -127,7 +127,7 @@ def _furniture(thing: np.ndarray, rng: Generator) -> list[tuple[np.ndarray, np.n
             *rng.uniform(0.5, 0.95, 2),
         )
         props.append(_beside(other, extent, side, rng.uniform(0.15, 0.5), rng.random()))
-    for side in np.flatnonzero(rng.random(4) < (0.2, 0.03, 0.35, 0.15)):
+    for side in np.flatnonzero(rng.random(4) < (0.2, 0.03, 0.35, 0.15)).tolist():
         card = label(rng, 2 + int(long * rng.uniform(0.06, 0.2)))
         props.append(_beside(card, extent, side, rng.uniform(0.03, 0.25), rng.random()))
     return props
@@ -135,7 +135,7 @@ def _furniture(thing: np.ndarray, rng: Generator) -> list[tuple[np.ndarray, np.n
 
 def _charts(thing: np.ndarray, rng: Generator) -> list[tuple[np.ndarray, np.ndarray]]:
     extent, props = np.array(thing.shape[1::-1], float), []
-    for side in rng.permutation(4)[: rng.integers(1, 3)]:
+    for side in rng.permutation(4)[: rng.integers(1, 3)].tolist():
         chart = colour_chart(rng, 2 + int(extent[1 - side % 2] * rng.uniform(0.3, 1)))
         chart = chart if side % 2 else cv2.transpose(chart)
         props.append(_beside(chart, extent, side, rng.uniform(0.005, 0.08), rng.random()))
@@ -159,7 +159,7 @@ def _place(
     if (scale := np.linalg.norm(corners[2] - corners[0]) / np.linalg.norm(extent)) < 0.9:
         extent = np.maximum(1, np.rint(extent * scale)).astype(int)
         thing, opacity = (cv2.resize(each, extent, interpolation=cv2.INTER_AREA) for each in (thing, opacity))
-    matrix = cv2.getPerspectiveTransform(*(np.float32(each - 0.5) for each in (SQUARE * extent, corners - low)))
+    matrix = homography(corners - low - 0.5) @ np.linalg.inv(homography(SQUARE * extent - 0.5))
     warp = partial(cv2.warpPerspective, M=matrix, dsize=(high - low).tolist())
     colours = warp(thing, flags=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     region = photograph[low[1] : high[1], low[0] : high[0]]

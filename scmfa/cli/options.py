@@ -12,6 +12,14 @@ from scmfa.canvas.crop import parse_crop
 from scmfa.cli.terminal import BAR
 from scmfa.errors import UserError
 
+
+def _crop(text: str) -> Any:
+    try:
+        return parse_crop(text)
+    except UserError as error:  # typer would show only the value
+        raise BadParameter(str(error)) from error
+
+
 Data = Annotated[
     Path | None,
     Argument(
@@ -27,7 +35,7 @@ CropOption = Annotated[
     Any,
     Option(
         "--crop",
-        parser=lambda text: _crop(text),
+        parser=_crop,
         metavar="auto|none|L,T,R,B",
         help="Find the painting in the image, use all of it, or use this part, as shares from 0 to 1. Default: auto.",
     ),
@@ -37,13 +45,6 @@ Where = Annotated[
     Option(metavar="CONDITION", help="Only such works: style=Baroque, artist!=Monet or 'date<1700'; may repeat."),
 ]
 Jobs = Annotated[int | None, Option("--jobs", min=1, help="Threads to use. Default: every core.")]
-
-
-def _crop(text: str) -> Any:
-    try:
-        return parse_crop(text)
-    except UserError as error:  # typer would show only the value
-        raise BadParameter(str(error)) from error
 
 
 def filters(conditions: list[str] | None) -> dict[str, Any]:

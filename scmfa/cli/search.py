@@ -79,6 +79,7 @@ def recommend(
         str | None,
         Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Search for this part of the image, as shares from 0 to 1."),
     ] = None,
+    crop: o.CropOption = None,
     montage: Montage = None,
     output: o.Output = None,
     json: o.Json = False,
@@ -94,8 +95,8 @@ def recommend(
     choices = o.filters(where) | {"other": other or [], "top": top, "color_weight": color_weight}
     choices |= {"per_painter": per_painter, "look": look}
     queries, liked, disliked = map(works.paths, (images, like, dislike))
-    found = recommend(opened, workspace.runner, queries, liked, disliked, box, **choices)
-    _deliver(found, works, opened.catalogue.records.get("key_column"), montage, box, output, json)
+    found = recommend(opened, workspace.runner, queries, liked, disliked, box, crop, **choices)
+    _deliver(found, works, opened.catalogue.records.get("key_column"), montage, box, output, json, crop)
 
 
 def search(
@@ -130,6 +131,7 @@ def _deliver(
     box: Any,
     output: Path | None,
     json: bool,
+    crop: Any = None,
 ) -> None:
     from scmfa.cli.tables import match_rows, write_rows
 
@@ -137,7 +139,7 @@ def _deliver(
     if montage:
         from scmfa.search.montages import write_montages
 
-        for summary, path in zip(summaries, write_montages(found, montage, box), strict=True):
+        for summary, path in zip(summaries, write_montages(found, montage, box, crop or "none"), strict=True):
             summary["montage"] = str(path)
     if output:
         queries = [each.text or " + ".join(map(works.as_given, each.liked)) for each in found]

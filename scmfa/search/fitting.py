@@ -42,8 +42,9 @@ def default_config(by: str) -> Config:
     return Config.preset("deep" if by == "text" else "default")
 
 
-def working_size(config: Config, by: str) -> int:
-    return config.layout.size if by == "layout" else config.size
+def size_and_crop(config: Config, by: str) -> tuple[int, str]:
+    """How this search reads an image. Layout is for any kind of picture, and is quick as it reads each very small."""
+    return (config.layout.size, "none") if by == "layout" else (config.size, config.crop)
 
 
 def _keypoints(dataset: Dataset, config: Config, tasks: list[str]) -> Keypoints:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from scmfa.canvas.crop import Crop
+from scmfa.canvas.reader import Painting
 from scmfa.dataset.copies import perceptual_hash
 from scmfa.dataset.filters import Filter
-from scmfa.encoders.images import ImageLike, as_picture, listed_images
+from scmfa.encoders.images import ImageLike, listed_images
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import average_precision
 from scmfa.retrieval.ranking import taste_weights
@@ -101,7 +102,7 @@ class Index:
         kept = np.flatnonzero(~np.isin(self.catalogue.ids, gone))
         self.table, self.catalogue = self.method.table(self.table.rows()[kept]), self.catalogue.subset(kept)
 
-    def query(self, image: ImageLike | Query, region: Region | None = None) -> Query:
+    def query(self, image: ImageLike | Query, region: Region | None = None, crop: Crop | None = None) -> Query:
         """Encode an image, or a region of it, once for any number of searches.
 
         Parameters
@@ -109,7 +110,9 @@ class Index:
         image : image
             The query.
         region : tuple of float, optional
-            Left, top, right and bottom, as shares of the width and the height.
+            Left, top, right and bottom, as shares of the width and the height: of the crop, if one is given.
+        crop : str or sequence, optional
+            As for `Painting`. By default the image is read as the indexed works were, or whole if there is a region.
 
         Returns
         -------
@@ -118,7 +121,8 @@ class Index:
         """
         if isinstance(image, Query):
             return image
-        read = cache(lambda size: as_picture(image, size).rgb)
+        usual = self.about.get("crop", "none") if region is None else "none"
+        read = Painting(image, usual if crop is None else crop).pixels
         row = self.method.encode(read if region is None else lambda size: cropped(read(size), region))
         return Query(row, perceptual_hash(read(self.method.size)))
 

@@ -12,6 +12,7 @@ import numpy as np
 from scmfa.attribution.model import Model
 from scmfa.attribution.staleness import is_from, outdated_models
 from scmfa.attribution.tasks import choose_tasks, trained_models
+from scmfa.canvas.finder import FINDER_VERSION
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.embedding.dataset import Dataset, scan
@@ -19,7 +20,7 @@ from scmfa.embedding.embedders import VERSION
 from scmfa.embedding.fitting import APPEARANCE_WORKS
 from scmfa.errors import UserError
 from scmfa.search.catalogue import Catalogue, coded, records_of
-from scmfa.search.fitting import default_config, fit_method, working_size
+from scmfa.search.fitting import default_config, fit_method, size_and_crop
 from scmfa.search.index import Index
 from scmfa.search.methods import stacked_runs
 from scmfa.search.stored import StoredIndex, index_path
@@ -73,8 +74,11 @@ def update_index(
         elif by != "embedding" and tasks:
             raise UserError(f"A search by {by} uses no labels. Leave out --task.")
 
-        size = working_size(config, by)
-        dataset = scan(workspace, collection, models[0].pipeline.size if models else size)
+        def scanned() -> Dataset:
+            reading = (models[0].pipeline.size, models[0].pipeline.crop) if models else size_and_crop(config, by)
+            return scan(workspace, collection, *reading)
+
+        dataset = scanned()
         if before and not replace and not _is_of(before, about, dataset):
             raise UserError(
                 f"The {by} index in {workspace.path} is of another collection. "
@@ -82,10 +86,11 @@ def update_index(
             )
         models = [model for model in models if tasks or is_from(model, dataset)]
         outdated_models(models, dataset)
-        if not models and dataset.sources[0].size != size:
-            dataset = scan(workspace, collection, size)
+        if not models and (dataset.sources[0].size, dataset.crop) != size_and_crop(config, by):
+            dataset = scanned()
         tasks = [model.task for model in models] or tasks or []
-        recipe = files.key_of(VERSION, tasks, [model.id for model in models] or _settings(config, by))
+        finder = [FINDER_VERSION] if dataset.crop == "auto" else []  # rows are kept by file, and must fit its crop
+        recipe = files.key_of(VERSION, *finder, tasks, [model.id for model in models] or _settings(config, by))
 
         listed = dataset.listed
         inputs = provenance.of_source(listed.path, listed.options, listed.times) | provenance.of_listing(listed)
@@ -96,7 +101,7 @@ def update_index(
         else:
             fit = partial(fit_method, dataset, by, tasks, config, models)
             method, table, learned_on, computed = _rows(dataset, stored, recipe, fit)
-            about = {"recipe": recipe, "tasks": tasks, "named": named, "learned_on": learned_on}
+            about = {"recipe": recipe, "tasks": tasks, "named": named, "learned_on": learned_on, "crop": dataset.crop}
             about |= {"config": config.portable(), "collection": str(collection.path), "provenance": inputs}
             index = Index(method, _catalogue(dataset, before), table, about)
             index.save(path)

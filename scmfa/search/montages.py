@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scmfa.dataset.decode import UnreadableImage, decode
+from scmfa.canvas.crop import Crop
+from scmfa.canvas.reader import Painting
+from scmfa.dataset.decode import UnreadableImage
 from scmfa.errors import UserError
 from scmfa.plots.montage import SIDE, Tile, montage
 from scmfa.search.catalogue import Match
@@ -17,7 +19,9 @@ from scmfa.storage.outputs import Outputs
 MOST_TILES, MOST_QUERIES = 400, 20  # a sheet of 20 by 20
 
 
-def write_montages(found: Sequence[Recommendation], path: Path, region: Region | None = None) -> list[Path]:
+def write_montages(
+    found: Sequence[Recommendation], path: Path, region: Region | None = None, crop: Crop = "none"
+) -> list[Path]:
     """Draw each recommendation at `path`, or beside it under a number where there are several."""
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
         raise UserError(f"A montage is a .png, .jpg or .webp file, not {path}. Change its name.")
@@ -31,7 +35,7 @@ def write_montages(found: Sequence[Recommendation], path: Path, region: Region |
         outputs.require_free(target)
     for each, target in zip(found, targets, strict=True):
         queries = [Tile(None, [each.text, "searched for"], "words")] if each.text else []
-        queries += [Tile(_thumbnail(own, region), [own.name, "liked"]) for own in each.liked]
+        queries += [Tile(_thumbnail(own, region, crop), [own.name, "liked"]) for own in each.liked]
         queries += [Tile(_thumbnail(own), [own.name, "disliked"]) for own in each.disliked]
         results = [_result(rank, match) for rank, match in enumerate(each.results[:MOST_TILES], 1)]
         written.append(outputs.write(target, partial(montage(queries[:MOST_QUERIES], results).save, quality=92)))
@@ -47,9 +51,9 @@ def _result(rank: int, match: Match) -> Tile:
     return Tile(_thumbnail(Path(match.path)), [line for line in lines if line])
 
 
-def _thumbnail(path: Path, region: Region | None = None) -> np.ndarray | None:
+def _thumbnail(path: Path, region: Region | None = None, crop: Crop = "none") -> np.ndarray | None:
     try:
-        pixels = decode(path, SIDE)
+        pixels = Painting(path, crop).pixels(SIDE)
     except UnreadableImage:
         return None
     return cropped(pixels, region) if region else pixels

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from scmfa.canvas.crop import Crop
 from scmfa.embedding.queries import encode_queries
 from scmfa.errors import UserError
 from scmfa.parallel.runner import Runner
@@ -49,12 +50,13 @@ def recommend(
     like: Sequence[Path] = (),
     dislike: Sequence[Path] = (),
     region: Region | None = None,
+    crop: Crop | None = None,
     **choices: Any,
 ) -> list[Recommendation]:
     """One recommendation for each of `images`, or one for all of `like`. `choices` go to `ImageIndex.recommend`."""
     if bool(images) == bool(like):
         raise UserError("Give images, each of which is a query, or else --like IMAGE for each work of one taste.")
-    liked = dict(encode_queries(images or like, partial(index.query, region=region), runner.map))
+    liked = dict(encode_queries(images or like, partial(index.query, region=region, crop=crop), runner.map))
     disliked = dict(encode_queries(dislike, index.query, runner.map))
     tastes = [[path] for path in liked] if images else [list(liked)]
     with runner.blas(1):

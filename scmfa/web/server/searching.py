@@ -9,7 +9,6 @@ import numpy as np
 from fastapi import HTTPException
 
 from scmfa.canvas.crop import Crop
-from scmfa.canvas.reader import Painting
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
 from scmfa.web.server.images import Picture
@@ -65,8 +64,7 @@ class Searcher:
         def query(picture: Picture, region: "Region | None" = None, crop: Crop | None = None) -> "Query":
             if picture.id in numbers and region is None and crop in (None, "auto"):
                 return stored_query(index, numbers[picture.id])
-            painting = Painting(picture.image, crop or ("none" if region else "auto"), picture.name)
-            return index.query(painting.pixels(index.method.size), region)
+            return index.query(picture.image, region, crop)
 
         liked = [query(picture, region, crop) for picture in like[:1]] + list(map(query, like[1:]))
         disliked, allowed = list(map(query, dislike)), (rows >= 0) & (True if among is None else among[rows])

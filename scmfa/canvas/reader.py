@@ -29,6 +29,11 @@ class Painting:
     name : str
         What an error calls an image that was given as bytes.
 
+    Attributes
+    ----------
+    corners : list of four [x, y], or None
+        Of the painting, as shares, clockwise from its top left. None if it is the whole image.
+
     Examples
     --------
     >>> from scmfa import Painting
@@ -56,7 +61,6 @@ class Painting:
 
     @property
     def corners(self) -> Corners | None:
-        """The painting's four corners as shares, clockwise from the top left, or None if it is the whole image."""
         if self.crop == "auto":
             self.crop = find_canvas(self.whole(FINDER_SIZE)) or "none"
         return None if isinstance(self.crop, str) or self.crop == [[0, 0], [1, 0], [1, 1], [0, 1]] else self.crop

@@ -1,6 +1,6 @@
-"""Score a network's layers, and the labels' names, on training works only, and write results/network-NAME.md.
+"""Score a network's layers on training works only, and write results/network-NAME.md.
 
-    python benchmarks/choose_network.py DATA NETWORK [--merge N] [--having LABEL] [--vectors FILE] [--fisher FILE]
+    python benchmarks/choose_network.py DATA NETWORK [--merge N] [--having LABEL] [--vectors FILE]
 
 The score is the leave-one-out accuracy of kernel ridge regression with an intercept, with one of each set of copies.
 "Unseen painters" leaves out all of a painter's works at once, and scores their style.
@@ -13,18 +13,16 @@ from pathlib import Path
 
 import numpy as np
 from harness import publish, table
-from scmfa.collection.copies import copy_groups, fingerprint
-from scmfa.collection.decode import decode
 from threadpoolctl import threadpool_limits
 
 from scmfa import Collection
-from scmfa.encoders.fusion import normalisation, unit_rows
+from scmfa.dataset.copies import copy_groups, perceptual_hash
+from scmfa.dataset.decode import decode
+from scmfa.encoders.fusion import normalisation
 from scmfa.networks.network import Network
 
 SIZE = 300
 RIDGE = 0.02
-PROMPTS = {"artist": ("{}", "a painting by {}"), "style": ("{}", "a {} painting")}
-NAME_WEIGHTS = (0.05, 0.1, 0.2)
 
 
 def encode(network: Network, paths: list[str], file: Path | None) -> tuple[np.ndarray, np.ndarray, float]:
@@ -63,15 +61,8 @@ def held_out(kernel: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarra
     return scores
 
 
-def name_evidence(network: Network, pooled: np.ndarray, prompt: str, classes: np.ndarray) -> np.ndarray:
-    """Each work's cosine with each label's prompt, centred on the works, at unit deviation overall."""
-    cosines = unit_rows(pooled) @ network.texts([prompt.format(name.replace("_", " ")) for name in classes]).T
-    cosines -= cosines.mean(axis=0)
-    return cosines / cosines.std()
-
-
 def candidates(pooled: np.ndarray, by_layer: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """Named Gram matrices. The last one goes on to meet the Fisher vectors and the names."""
+    """Named Gram matrices."""
     step = max(by_layer.shape[1] // 4, 1)
     yield "Pooled output, standardised", gram(pooled)
     yield "Pooled output", (output := gram(pooled, standardize=False))
@@ -91,46 +82,31 @@ def main() -> None:
     parser.add_argument("--merge", type=int, default=0)
     parser.add_argument("--having", help="use only the works that have this label")
     parser.add_argument("--vectors", type=Path, help="an .npz file that keeps the network's outputs")
-    parser.add_argument("--fisher", type=Path, help="an .npy Gram matrix of the training works, at unit variance")
     arguments = parser.parse_args()
     network = Network(arguments.network, merge=arguments.merge).pinned()
     works = Collection.load(arguments.data)
     if works.split:
         works = works.subset([row for row, part in enumerate(works.split) if part == "train"])
     chosen = np.flatnonzero(works.labels[arguments.having]) if arguments.having else np.arange(len(works))
-    copies = copy_groups(np.stack([fingerprint(decode(works.paths[row], SIZE)) for row in chosen]))
+    copies = copy_groups(np.stack([perceptual_hash(decode(works.paths[row], SIZE)) for row in chosen]))
     chosen = chosen[np.sort(np.unique(copies, return_index=True)[1])]
     works = works.subset(chosen)
     pooled, by_layer, seconds = encode(network, list(map(str, works.paths)), arguments.vectors)
 
-    labels = {task: np.array([label or "" for label in works.labels[task]]) for task in PROMPTS}
+    labels = {task: np.array([label or "" for label in works.labels[task]]) for task in ("artist", "style")}
     alone = np.arange(len(works))
     trials = [("artist", alone), ("style", alone), ("style", labels["artist"])]
 
-    def accuracies(kernel: np.ndarray, evidence: dict[str, np.ndarray] | None = None) -> Iterator[str]:
+    def accuracies(kernel: np.ndarray) -> Iterator[str]:
         for task, groups in trials:
             rows = np.flatnonzero(labels[task] != "")
             y = np.unique(labels[task][rows], return_inverse=True)[1]
-            scores = held_out(kernel[np.ix_(rows, rows)], y, groups[rows]) + (evidence[task][rows] if evidence else 0)
+            scores = held_out(kernel[np.ix_(rows, rows)], y, groups[rows])
             yield f"{100 * np.mean(scores.argmax(axis=1) == y):.1f}"
 
-    rows = []
-    for name, kernel in candidates(pooled, by_layer):
-        rows.append((name, *accuracies(kernel)))
-    if arguments.fisher:
-        fisher = np.load(arguments.fisher)[np.ix_(chosen, chosen)]
-        for share in (0.2, 0.4, 1):
-            rows.append((f"That, with Fisher vectors at {share}", *accuracies((1 - share) * kernel + share * fisher)))
-    for prompts in zip(*PROMPTS.values(), strict=True):
-        evidence = {
-            task: name_evidence(network, pooled, prompt, np.setdiff1d(labels[task], [""]))
-            for task, prompt in zip(PROMPTS, prompts, strict=True)
-        }
-        for weight in NAME_WEIGHTS:
-            weighted = {task: weight * values for task, values in evidence.items()}
-            rows.append((f"That, with names {prompts} at {weight}", *accuracies(kernel, weighted)))
+    rows = [(name, *accuracies(kernel)) for name, kernel in candidates(pooled, by_layer)]
     short = Path(network.weights).name
-    given = {"merge": arguments.merge, "having": arguments.having, "fisher": arguments.fisher and "FILE"}
+    given = {"merge": arguments.merge, "having": arguments.having}
     options = "".join(f" --{name} {value}" for name, value in given.items() if value)
     publish(
         f"network-{short}",

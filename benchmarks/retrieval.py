@@ -1,6 +1,6 @@
 """The recommender paper's Tables 2 and 3, and the precision of each way to search.
 
-    python benchmarks/retrieval.py --movements TABLE --flowers FOLDER --painting91 FOLDER [--preset best]
+    python benchmarks/retrieval.py --movements TABLE --flowers FOLDER --painting91 FOLDER [--preset deep]
 
 Any collection may be left out. Writes results/retrieval-PRESET.md, and with --movements and the default preset
 results/recommender-tables.md, which no other preset changes.
@@ -85,6 +85,7 @@ def precisions(workspace: Workspace, name: str, data: Path, tasks: list[str] | N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--movements", type=Path, help="a table with style, genre and split columns")
+    parser.add_argument("--movements-workspace", type=Path, help="one whose models and cache can be reused")
     parser.add_argument("--flowers", type=Path, help="a folder per class")
     parser.add_argument("--painting91", type=Path)
     parser.add_argument("--painting91-workspace", type=Path, help="one whose artist model and cache can be reused")
@@ -96,7 +97,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.movements:
-            workspace = Workspace(Path(scratch, "movements"))
+            workspace = Workspace(arguments.movements_workspace or Path(scratch, "movements"))
             rows += precisions(workspace, "movements", arguments.movements, TASKS, "embedding", config)
             if arguments.preset == "default":
                 rows += precisions(workspace, "movements", arguments.movements, TASKS, "keypoints", config)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from scmfa.attribution.answers import Result
+from scmfa.attribution.claims import weigh_date
 from scmfa.attribution.known_works import KnownWorks
 from scmfa.attribution.model import Model
 from scmfa.attribution.predict import Image, predict
@@ -71,7 +72,7 @@ def attribute(
     if (years or any(result["same_work"] or "estimate" in result for result in results)) and works.collection:
         from scmfa.attribution.ruled_out import note_dates
 
-        return note_dates(works.collection, results, years)
+        return list(map(weigh_date, note_dates(works.collection, results, years)))
     return results
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 from scmfa.attribution.answers import Result
 from scmfa.attribution.evidence import SHOWN_SIZE, Evidence
 from scmfa.attribution.known_works import KnownWorks
-from scmfa.attribution.wording import in_words, percent
+from scmfa.attribution.wording import in_words, percent, warnings_of
 from scmfa.dataset.record import Record
 from scmfa.dataset.text import listed, printable
 from scmfa.embedding.queries import UPLOAD
@@ -61,7 +61,8 @@ def page_of(evidence: Evidence, results: Sequence[Result]) -> str:
     claim, words, model, painting = result["claim"], in_words(result), evidence.model(result), evidence.painting(result)
     pixels, (finding, *grounds) = painting.pixels(SHOWN_SIZE), words["claim"]
     name = result.get("caption") or ("" if result["file"] == UPLOAD else Path(result["file"]).name)
-    about_date = claim.get("date_warning") if claim["label"] != result["label"] else None
+    about_date = claim.get("date_warning")
+    warnings = [*filter(None, [about_date]), *warnings_of(result | {"date_warning": None} if about_date else result)]
     question = f"by {claim['label']}" if result["task"] == "artist" else f"of the {result['task']} {claim['label']}"
 
     pictures = [_figure(pixels, "The part that was judged" if result["crop"] else "The picture, judged whole")]
@@ -86,7 +87,7 @@ def page_of(evidence: Evidence, results: Sequence[Result]) -> str:
         "model": f"{model.about['config']['name']}, {model.id[:12]}",
     }
     markup = {
-        "warnings": _each('<p class="warning">{}</p>', dict.fromkeys(filter(None, [about_date, *words["warnings"]]))),
+        "warnings": _each('<p class="warning">{}</p>', warnings),
         "pictures": "".join(pictures),
         "notes": _each("<p>{}</p>", [" ".join(notes)]),
         "grounds": _grounds(claim, [sentence for sentence in grounds if sentence != about_date]),

@@ -56,6 +56,14 @@ def judge_claim(
     return judged
 
 
+def weigh_date(result: dict[str, Any]) -> dict[str, Any]:
+    """A result from `note_dates`, whose claim is not consistent if the date is against it."""
+    claim = result.get("claim", {})
+    if claim.get("date_warning") and claim["finding"] == "consistent":
+        return result | {"claim": claim | {"finding": "inconclusive"}}
+    return result
+
+
 def finding(scores: dict[str, Any], plausible: bool, verdict: str) -> str:
     """A claim is consistent if the score is usual for the painter and unusual for others, and doubtful if the reverse.
 
@@ -69,4 +77,4 @@ def finding(scores: dict[str, Any], plausible: bool, verdict: str) -> str:
     if like_others:
         # One genuine work in n + 1 scores below n others, so with few works more of the strangers must outscore it.
         return "doubtful" if scores["others_above"] > 2 / (scores["genuine_works"] + 1) else "inconclusive"
-    return "consistent" if plausible else "inconclusive"
+    return "consistent" if plausible and verdict == "known" else "inconclusive"

@@ -4,7 +4,7 @@ import numpy as np
 
 from scmfa.attribution.answers import Result, describe
 from scmfa.attribution.apply import predict_rows
-from scmfa.attribution.claims import Claim, resolve_claim
+from scmfa.attribution.claims import Claim, resolve_claim, weigh_date
 from scmfa.attribution.classifier import Predictions
 from scmfa.attribution.known_works import catalogue_entry
 from scmfa.attribution.model import Model
@@ -74,7 +74,7 @@ def predict_unlabelled(
         outdated_models(models, dataset)
         wanted = selected(dataset.collection, where, where_not)
         results = [result for model in models for result in _suggestions(model, dataset, wanted, top, claimed)]
-        return note_dates(dataset.collection, results)
+        return list(map(weigh_date, note_dates(dataset.collection, results)))
 
 
 def _suggestions(model: Model, dataset: Dataset, wanted: np.ndarray, top: int, claim: Claim | None) -> list[Result]:

@@ -117,7 +117,7 @@ def _claim(result: Result) -> list[str]:
     fit = "better" if rival["probability"] > claim["probability"] else "less well"
     odds = f"{percent(rival['probability'])} against {percent(claim['probability'])}"
     sentences = [finding, *grounds, f"The closest rival, {rival['label']}, fits {fit} ({odds})."]
-    if (about_date := claim.get("date_warning")) and label != result["label"]:
+    if about_date := claim.get("date_warning"):
         sentences.append(about_date)
     return sentences
 
@@ -130,6 +130,10 @@ def _why_inconclusive(result: Result) -> str:
         return "most other works score lower, but nearly all the accepted ones score higher"
     if claim["others_above"] > RARE:
         return "the score is usual for the accepted works, but others reach it too"
+    if claim.get("date_warning"):
+        return "the score fits, but the date does not"
+    if result["verdict"] == "novel":
+        return "the score fits, but the picture is unlike most known works"
     return f"the score fits, but {claim['rival']['label']} fits much better"
 
 

@@ -168,6 +168,7 @@ def test_a_bad_claim_or_date_is_explained(cli, workspace, offered, options, mess
     [
         (0.4, 0.01, True, "known", "consistent"),
         (0.4, 0.01, False, "known", "inconclusive"),
+        (0.4, 0.01, True, "novel", "inconclusive"),
         (0.4, 0.01, True, "foreign", "inconclusive"),
         (0.4, 0.30, True, "known", "inconclusive"),
         (0.0, 0.01, True, "known", "inconclusive"),
@@ -179,6 +180,12 @@ def test_a_finding_needs_both_shares(below, above, plausible, verdict, expected)
     scores = {"genuine_below": below, "others_above": above, "genuine_works": 12, "too_few": False}
     assert finding(scores, plausible, verdict) == expected
     assert finding(scores | {"too_few": True}, plausible, verdict) == "too few works"
+
+
+def test_a_claim_that_the_date_rules_out_is_not_consistent(workspace, offered):
+    free, dated = (attribute(workspace, offered, ["artist"], claim="Gris", date=date)[0] for date in (None, "1500"))
+    assert (free["claim"]["finding"], dated["claim"]["finding"]) == ("consistent", "inconclusive")
+    assert "the date does not" in in_words(dated)["claim"][0] and "1500" in in_words(dated)["claim"][-1]
 
 
 def test_the_command_says_closest_to_and_writes_the_claim_to_a_table(cli, workspace, offered):

@@ -18,7 +18,7 @@ from scmfa.attribution.scores import rate, score
 from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
 from scmfa.attribution.tasks import choose_tasks, stored_model
 from scmfa.attribution.train import fit_task, is_fitted_on, save
-from scmfa.attribution.verdicts import unknown_label_rates
+from scmfa.attribution.unknown import unknown_label_rates
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates
@@ -199,7 +199,7 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
         log.warning("Every %s test work is a copy or a view of a training work, so the score is no test.", task)
     elif doubled.any():
         extra["without_duplicates"] = rate((answers.probabilities.argmax(axis=1) == truth)[~doubled])
-    extra |= unknown_label_rates(model, answers, truth)
+    extra |= unknown_label_rates(dataset, model, answers, truth)
     if config.names:
         plain = model.head.probabilities(model.head.learned(answers.embedding))
         extra["without_names"] = rate(plain.argmax(axis=1) == truth)
@@ -240,7 +240,7 @@ def _on_folds(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
     model = model if is_fitted_on(model, whole, config) else fit_model(whole, task, config)
     answers, order = predict_rows(model, dataset, rows), np.array([model.classes.index(c) for c in classes])
     extra = _on_unseen_painters(Vectors(dataset, model.pipeline), task, config, rows, rows)
-    extra |= unknown_label_rates(model, answers, order[y])
+    extra |= unknown_label_rates(whole, model, answers, order[y])
     return _Scored(rows, classes, y, answers.probabilities[:, order], extra, model_id)
 
 

@@ -21,7 +21,6 @@ from scmfa.embedding.names import names_of
 from scmfa.embedding.vectors import HEAVY_THREADS, Vectors
 from scmfa.encoders.fusion import quantise
 from scmfa.errors import UserError
-from scmfa.learning.head import share_above
 from scmfa.learning.learner import Fit, Learner
 from scmfa.learning.names import Names
 from scmfa.learning.novelty import fit_novelty, fit_warning
@@ -67,15 +66,8 @@ def assembled(
         dataset.profiles(dataset.sample(dataset.training, STATISTICS_WORKS)),
     )
     with runner.blas(1):
-        novelty, similarity = fit_novelty(
-            own := appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures]
-        )
+        novelty, alike = fit_novelty(appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures])
         outliers = fit_outliers(profiles, shipped.profile_covariance())
-        if fit.known and fit.strangers:
-            by_head = share_above(
-                fit.head.arrays["in_class_scores"], np.stack([fit.known.in_class, fit.strangers.in_class])
-            )
-            novelty |= fit_warning(novelty, by_head, similarity, own, y)
 
     projection = _projection(vectors, pictures, fit, named)
     known = {
@@ -84,10 +76,12 @@ def assembled(
         "hashes": dataset.hashes[rows],
         "embedding": fit.held_out.astype(np.float32)[place],
         "probabilities": fit.held_out_probabilities.astype(np.float32)[place],
-        "similarity": similarity[place],
+        "similarity": alike.max(axis=1)[place],
         "appearance": appearance,
     }
-    if fit.strangers:
+    if fit.known and fit.strangers:
+        novelty |= fit_warning(novelty, fit.head, fit.known, fit.strangers, alike, y)
+        known["own_similarity"] = alike[np.arange(len(y)), y][place]
         known["strangers"] = fit.strangers.logits.astype(np.float16)[place]
     about = {
         "id": files.key_of(task, classes, vectors.pipeline.id, projection, fit.head.arrays),

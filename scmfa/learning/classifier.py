@@ -14,7 +14,7 @@ from scmfa.learning.blocks import Map
 from scmfa.learning.calibration import conformal_threshold, evidence_weights, predictive_quantiles, temperature
 from scmfa.learning.dictionary import class_atoms, learn_dictionary
 from scmfa.learning.graphs import balanced_sample
-from scmfa.learning.head import DISTANCE, Head, evidence, in_class_score, lift, softmax
+from scmfa.learning.head import DISTANCE, Head, HeldOut, evidence, in_class_score, lift, softmax
 from scmfa.learning.mfa import discriminants
 from scmfa.learning.names import weigh_names
 from scmfa.learning.regression import Regression
@@ -33,13 +33,6 @@ _LEAST_VARIANCE = 1e-3
 # Regular features rest on principal axes, which few works determine poorly. Each takes this many works.
 _WORKS_PER_REGULAR_FEATURE = 24
 _CALIBRATION_LIMIT = 6000
-
-
-class HeldOut(NamedTuple):
-    """Cross-fitted answers for the training works."""
-
-    logits: np.ndarray  # (n, C)
-    in_class: np.ndarray  # (n,) from `in_class_score`
 
 
 class FittedHead(NamedTuple):
@@ -98,7 +91,7 @@ def fit_head(
             logits[rows] = Head(arrays | {"weights": weights}).logits(embedding)
             logits[rows, y[rows]] -= np.inf if as_strangers else 0
             in_class[rows] = in_class_score(arrays, embedding, logits[rows])
-        return HeldOut(logits, in_class)
+        return HeldOut(logits, in_class, exact=not as_strangers or without_class is not None)
 
     # With one of two classes left out there is nothing to learn. Only the dual form can leave a class out cheaply, so
     # elsewhere a work's own class is merely struck from its answer.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from scmfa.learning.quality import mass_under
 DISTANCE = 1  # the place, among the kinds of evidence, of the distance to the class mean
 _ROWS_AT_ONCE = 1024
 _SHARPNESS = 3.0
+
+
+class HeldOut(NamedTuple):
+    """Cross-fitted answers for the training works."""
+
+    logits: np.ndarray  # (n, C)
+    in_class: np.ndarray  # (n,) from `in_class_score`
+    exact: bool  # False if what was to be left out stayed in the regression
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

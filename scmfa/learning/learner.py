@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scmfa.learning.blocks import Blocks, FeatureGroup, Map, Reader, block_weights, serial
-from scmfa.learning.classifier import HeldOut, fit_head
-from scmfa.learning.head import Head, softmax
+from scmfa.learning.classifier import fit_head
+from scmfa.learning.head import Head, HeldOut, softmax
 from scmfa.learning.regression import Coefficients, Regression, dual, primal
 from scmfa.learning.settings import Settings
 from scmfa.learning.streamed import streamed

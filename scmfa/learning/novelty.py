@@ -6,19 +6,19 @@ there it counts more how much the work looks like the closest class.
 
 import numpy as np
 
-from scmfa.learning.head import share_above
+from scmfa.learning.head import Head, HeldOut, share_above
 
 _CLASSES_TO_TRUST_HEAD = 10  # with so many, the two opinions count equally
 # A picture is a detail or a retouching of a training work if their squared distance is under this share of the work's.
 _CLOSENESS = 0.25
 _ROWS_AT_ONCE = 256
 USUAL_THRESHOLD = 0.95  # of novelty, where no class can be left out: one known work in twenty passes it
-_THRESHOLDS = np.linspace(0.99, 0.9, 19)  # so at most one known work in ten raises a false alarm
+_THRESHOLDS, _MOST_FALSE_ALARMS = np.linspace(0.99, 0.85, 57), 0.1
 _THRESHOLD_WORKS = 50  # with so many, the works' own threshold counts as much as the usual one
 
 
 def fit_novelty(appearance: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """What `novelty_of` reads, from appearance vectors (n, d), and each work's held-out `class_similarity` (n,)."""
+    """What `novelty_of` reads, from appearance vectors (n, d), and each work's held-out `class_similarities`."""
     from scmfa.learning.calibration import predictive_quantiles  # prediction imports no scipy
 
     counts, pairs = np.bincount(y), np.unique([y, groups], axis=1, return_inverse=True)[1].ravel()
@@ -28,35 +28,41 @@ def fit_novelty(appearance: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tu
     means, classmates = sums / counts[:, None].astype(np.float32), counts[y] - np.bincount(pairs)[pairs]
     products = appearance @ means.T
     products[np.arange(len(y)), y] = (appearance * (sums[y] - views[pairs])).sum(axis=1) / np.maximum(classmates, 1)
-    held_out, judged = _root(products.max(axis=1)), (classmates > 0) | (not classmates.any())
+    held_out, judged = _root(products), (classmates > 0) | (not classmates.any())
     share = len(counts) ** 2 / (len(counts) ** 2 + _CLASSES_TO_TRUST_HEAD**2)
-    quantiles = predictive_quantiles(held_out[judged], len(np.unique(groups[judged])))
+    quantiles = predictive_quantiles(held_out[judged].max(axis=1), len(np.unique(groups[judged])))
     return {"means": means, "quantiles": quantiles, "head_share": np.array([share])}, held_out
 
 
 def fit_warning(
-    arrays: dict[str, np.ndarray], by_head: np.ndarray, similarity: np.ndarray, appearance: np.ndarray, y: np.ndarray
+    arrays: dict[str, np.ndarray],
+    head: Head,
+    known: HeldOut,
+    strangers: HeldOut,
+    similarities: np.ndarray,
+    y: np.ndarray,
 ) -> dict[str, np.ndarray]:
-    """The novelty past which to warn, and the novelty (n,) of each work when its class is left out.
+    """The novelty past which to warn and, if classes were truly left out, each work's novelty (n,) without its own.
 
-    `by_head` (2, n) is the head's novelty with the work left out, and with its class left out. The threshold maximises
-    Youden's index, the share of strangers caught less that of false alarms.
+    The threshold maximises Youden's index, the share of strangers caught less that of false alarms, within a limit on
+    the latter. `similarities` (n, C) are from `fit_novelty`.
     """
-    products = appearance @ arrays["means"].T
-    products[np.arange(len(y)), y] = -np.inf
-    strangers = novelty_of(arrays, by_head[1], _root(products.max(axis=1)))
-    known = novelty_of(arrays, by_head[0], similarity)[np.bincount(y)[y] > 1]
-    best = max(_THRESHOLDS, key=lambda threshold: np.mean(strangers > threshold) - np.mean(known > threshold))
-    trust = len(known) / (len(known) + _THRESHOLD_WORKS)
-    return {
-        "threshold": np.array([trust * best + (1 - trust) * USUAL_THRESHOLD]),
-        "strangers": strangers.astype(np.float32),
-    }
+
+    def novelty(held_out: HeldOut) -> np.ndarray:
+        closest = similarities.max(axis=1, where=np.isfinite(held_out.logits), initial=-np.inf)
+        return novelty_of(arrays, share_above(head.arrays["in_class_scores"], held_out.in_class), closest)
+
+    own, unknown = novelty(known)[np.bincount(y)[y] > 1], novelty(strangers)
+    alarms, caught = ((each > _THRESHOLDS[:, None]).sum(axis=1) / max(len(each), 1) for each in (own, unknown))
+    best = _THRESHOLDS[np.argmax(np.where(alarms <= _MOST_FALSE_ALARMS, caught - alarms, -np.inf))]
+    trust = len(own) / (len(own) + _THRESHOLD_WORKS)
+    threshold = {"threshold": np.array([trust * best + (1 - trust) * USUAL_THRESHOLD])}
+    return threshold | ({"strangers": unknown.astype(np.float32)} if strangers.exact else {})
 
 
-def class_similarity(arrays: dict[str, np.ndarray], appearance: np.ndarray) -> np.ndarray:
-    """How much (m,) each work looks like the closest class, as the root of its mean product with that class's works."""
-    return _root((appearance @ arrays["means"].T).max(axis=1))
+def class_similarities(arrays: dict[str, np.ndarray], appearance: np.ndarray) -> np.ndarray:
+    """How much (m, C) each work looks like each class, as the root of its mean product with that class's works."""
+    return _root(appearance @ arrays["means"].T)
 
 
 def novelty_of(arrays: dict[str, np.ndarray], by_head: np.ndarray, similarity: np.ndarray) -> np.ndarray:

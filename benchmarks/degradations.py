@@ -46,7 +46,7 @@ def embedded(number):
 
 
 with workspace.writing():
-    dataset = scan(workspace, workspace.collection(), pipeline.size, "none")
+    dataset = scan(workspace, workspace.collection(), pipeline.size, pipeline.crop)
     rows, directions = dataset.sample(dataset.training, count), {}
     views = list(workspace.runner.map(embedded, range(count), "Encoding views"))
     for block, entries in zip(blocks, zip(*views, strict=True), strict=True):

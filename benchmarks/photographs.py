@@ -1,4 +1,4 @@
-"""How artist models of Painting-91 answer simulated photographs of its test works, and another source's reproductions."""
+"""How Painting-91's artist models answer simulated photographs of its test works, and other reproductions."""
 
 import argparse
 import csv

@@ -112,7 +112,7 @@ publish(
     "The artist task on Painting-91's test works, less those that are also among its training works.",
     table(("With painters left out", ""), [mean_and_range(name, [r[name] for r in refits]) for name in refits[0]]),
     "Each is the mean and range over five models, each trained without the labels of another fifth of the painters. "
-    "A true claim names a test work's own painter. If the two shares of a claim are honest, about 5% fall at 5% or less.",
+    "A true claim names a test work's own painter. If a share is honest, it is 5% or less about 5% of the time.",
     table(("With every painter", ""), whole),
     "The photographs are of flowers. The swaps give a random 3% of the training works another painter.",
 )

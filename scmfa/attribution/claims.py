@@ -48,7 +48,7 @@ def judge_claim(
     for scores, chances, result in zip(claim_scores(model, found, label), found.probabilities, results, strict=True):
         own, rival = (float(chances[model.class_number(each["label"])]) for each in (scores, scores["rival"]))
         scores = scores | {
-            "left_out": "strangers" in model.known,
+            "left_out": "strangers" in model.novelty,
             "probability": own,
             "rival": scores["rival"] | {"probability": rival},
         }

@@ -11,7 +11,7 @@ from scipy.stats import bootstrap
 
 from scmfa import Collection, Model, Workspace
 from scmfa.attribution.apply import predict_rows
-from scmfa.attribution.verdicts import novel
+from scmfa.attribution.verdicts import verdicts
 from scmfa.canvas.simulate import simulate
 from scmfa.dataset.decode import decode
 from scmfa.dataset.spellings import near_names, same_names
@@ -21,8 +21,17 @@ from scmfa.embedding.embedders import NetworkEmbedder
 
 MAIN = {"wall": "Framed, on a wall", "card": "On a plain card", "grey": "Black and white", "small": "A 200 px JPEG"}
 MORE = {"blur": "Blurred", "detail": "Cut to 60-90% of each side", "cast": "A colour cast"}
-WORKS, NETWORK_WORKS = 500, 250
-COLUMNS = ("Works", "Accuracy", "Share of clean", "Mean top probability", "Coverage", "Labels listed", "Novel")
+WORKS, NETWORK_WORKS = 400, 200
+COLUMNS = (
+    "Works",
+    "Accuracy",
+    "Share of clean",
+    "Mean top probability",
+    "Coverage",
+    "Labels listed",
+    "Novel",
+    "Foreign",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the original Painting-91")
@@ -43,25 +52,28 @@ def photographed(condition, row):
 
 
 def answered(model, name, paths, labels):
-    """The predictions for these images, each found in its picture as `predict` finds it, and the class numbers."""
+    """The predictions for the paintings in these images, their verdicts and classes."""
     with (listing := folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["file"], *([path] for path in paths)])
     with workspace.writing():
         dataset = scan(workspace, Collection.load(listing), model.pipeline.size, "auto")
         place = {path.resolve(): row for row, path in enumerate(dataset.collection.paths)}
-        found = predict_rows(model, dataset, np.array([place[path.resolve()] for path in paths]))
-    return found, np.array([model.class_number(label) for label in labels])
+        rows = np.array([place[path.resolve()] for path in paths])
+        found = predict_rows(model, dataset, rows)
+        verdict = np.array(verdicts(model, found, dataset.profiles(rows))[0])
+    return found, verdict, np.array([model.class_number(label) for label in labels])
 
 
-def line(title, model, found, truth, clean=None):
+def line(title, model, found, verdict, truth, clean=None):
     right, listed = found.probabilities.argmax(axis=1) == truth, model.head.plausible(found.probabilities, found.doubt)
     share = ""
     if clean is not None:
         low, high = bootstrap((right, clean), ratio, paired=True, method="percentile", rng=0).confidence_interval
         share = f"{ratio(right, clean):.2f} ({low:.2f} to {high:.2f})"
-    means = right, found.probabilities.max(axis=1), listed[np.arange(len(truth)), truth], novel(model, found)[0]
-    accuracy, confidence, coverage, warned = (f"{each.mean():.1%}" for each in means)
-    return title, len(truth), accuracy, share, confidence, coverage, f"{listed.sum(axis=1).mean():.1f}", warned
+    means = right, found.probabilities.max(axis=1), listed[np.arange(len(truth)), truth]
+    accuracy, confidence, coverage = (f"{each.mean():.1%}" for each in means)
+    warned = (f"{np.mean(verdict == kind):.1%}" for kind in ("novel", "foreign"))
+    return title, len(truth), accuracy, share, confidence, coverage, f"{listed.sum(axis=1).mean():.1f}", *warned
 
 
 def ratio(right, clean, axis=-1):
@@ -82,8 +94,8 @@ def section(model):
     slow = any(isinstance(each, NetworkEmbedder) for each in model.pipeline.embedders)
     rows = tests[: NETWORK_WORKS if slow else WORKS]
     labels = [painters[row] for row in rows]
-    found, truth = answered(model, "clean", [painting91.paths[row] for row in rows], labels)
-    lines, clean = [line("Clean", model, found, truth)], found.probabilities.argmax(axis=1) == truth
+    found, verdict, truth = answered(model, "clean", [painting91.paths[row] for row in rows], labels)
+    lines, clean = [line("Clean", model, found, verdict, truth)], found.probabilities.argmax(axis=1) == truth
     for condition, title in (MAIN if slow else MAIN | MORE).items():
         paths = [photographed(condition, row) for row in rows]
         lines.append(line(title, model, *answered(model, condition, paths, labels), clean))
@@ -99,8 +111,7 @@ publish(
     "photographs.py DATA SCRATCH MODEL... --others TABLE...",
     "Artist models of Painting-91 answer a random sample of its test works, as `scmfa.canvas.simulate` degrades them. "
     "The canvas is found by `--crop auto`. A share has its 95% interval, by a paired bootstrap. Coverage is how often "
-    "the 90% list, `plausible`, holds the painter, and the last column how often the warning of an unknown painter is "
-    "a false alarm.",
+    "the 90% list, `plausible`, holds the painter, and the last two columns are how often each warning is given.",
     *(section(Model.load(path)) for path in arguments.models),
     "The other sources are WikiArt's reproductions, squashed to 224 x 224, of works by painters whom the model knows. "
     "Many are etchings, drawings or early works of a kind that Painting-91 lacks. The caution for poor pictures was "

@@ -93,7 +93,7 @@ with workspace.writing():
     answers, truth = predict_rows(model, dataset, test), np.array([model.class_number(p) for p in painters[test]])
     reported = unknown_label_rates(dataset, model, answers, truth)["unknown_labels"]
     paintings = verdicts(model, answers, dataset.profiles(test))[0]
-    refits = [without_painters(set(part.tolist())) for part in np.array_split(rng.permutation(model.classes), 5)]
+    refits = [without_painters(set(part.tolist())) for part in np.array_split(rng.permutation(model.classes), 5)[:3]]
     (caught, accused), (pairs, sets) = swapped_labels(), known_pairs()
 photographs = [answer["verdict"] for answer in model.predict(sorted(arguments.photographs.rglob("*.jpg"))[::6])]
 whole = [
@@ -111,7 +111,7 @@ publish(
     "trust.py WORKSPACE PHOTOGRAPHS PAIRS",
     "The artist task on Painting-91's test works, less those that are also among its training works.",
     table(("With painters left out", ""), [mean_and_range(name, [r[name] for r in refits]) for name in refits[0]]),
-    "Each is the mean and range over five models, each trained without the labels of another fifth of the painters. "
+    "Each is the mean and range over three models, each trained without the labels of another fifth of the painters. "
     "A true claim names a test work's own painter. If a share is honest, it is 5% or less about 5% of the time.",
     table(("With every painter", ""), whole),
     "The photographs are of flowers. The swaps give a random 3% of the training works another painter.",

@@ -12,7 +12,7 @@ import numpy as np
 from scmfa.attribution import staleness
 from scmfa.attribution.apply import predict_rows
 from scmfa.attribution.evaluate_dates import score_dates
-from scmfa.attribution.fit import classes_of, distinct_pictures, fit_model, learner_on, names_for
+from scmfa.attribution.fit import classes_of, distinct_pictures, fit_model, learner_on, names_for, painters_of
 from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate, score
 from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
@@ -266,8 +266,7 @@ def _without_painters(
     """Places among the rows of `train` and `test` together, and their `cross_predict` with their painter left out."""
     dataset, rows = vectors.dataset, np.union1d(train, test)
     classes, y = classes_of(dataset, task, rows)
-    painters = merge_groups(dataset.groups, dataset.collection.labels["artist"])
-    folds = assign_folds(y, painters[rows], FOLDS, config.seed)
+    folds = assign_folds(y, painters_of(dataset)[rows], FOLDS, config.seed)
     trains, tests = np.isin(rows, train), np.isin(rows, dataset.labelled("artist", test))
     parts = [(np.flatnonzero(trains & (folds != f)), np.flatnonzero(tests & (folds == f))) for f in np.unique(folds)]
     if not (parts := [part for part in parts if all(map(len, part))]):

@@ -12,7 +12,7 @@ from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate
 from scmfa.attribution.staleness import of_named_training, of_training
 from scmfa.config import Config
-from scmfa.dataset.splits import members, number_labels
+from scmfa.dataset.splits import members, merge_groups, number_labels
 from scmfa.embedding import shipped
 from scmfa.embedding.dataset import Dataset
 from scmfa.embedding.degradations import RobustVectors
@@ -120,10 +120,18 @@ def _projection(vectors: Vectors, pictures: np.ndarray, fit: Fit, named: Names |
 
 
 def learner_on(vectors: Vectors, rows: np.ndarray, config: Config, purpose: str) -> Learner:
-    """The cache keeps one set of kernels for each `purpose`."""
+    """The cache keeps one set of kernels for each `purpose`, such as a task."""
     groups, robust = np.unique(vectors.dataset.groups[rows], return_inverse=True)[1], RobustVectors(vectors, rows)
     grams = partial(robust.grams, purpose)
-    return Learner(robust.blocks(), vectors.pipeline.groups, groups, config.settings, config.seed, grams)
+    painters = painters_of(vectors.dataset)[rows] if config.names and purpose != "artist" else None
+    return Learner(
+        robust.blocks(), vectors.pipeline.groups, groups, config.settings, config.seed, grams, painters=painters
+    )
+
+
+def painters_of(dataset: Dataset) -> np.ndarray:
+    """(n,) numbers that are equal for the works of one painter, and for views of one anonymous work."""
+    return merge_groups(dataset.groups, dataset.collection.labels.get("artist"))
 
 
 def names_for(vectors: Vectors, config: Config, task: str, classes: list[str]) -> Names | None:

@@ -51,12 +51,14 @@ def fit_head(
     seed: int,
     run: Map,
     named: np.ndarray,
+    painters: np.ndarray | None,
 ) -> FittedHead:
-    """`named` are the works' centred scores (n, C) for the classes' names, or (n, 0) without any.
+    """`named` are the works' centred scores (n, C) for the classes' names, or (n, 0) without any. `painters` (n,)
+    are equal for works of one painter, if the classes are not painters.
 
     Each fold is answered by stages fitted on the other folds.
     """
-    codes, base, refitted, folds, _, without_class = regression
+    codes, base, refitted, folds, _, without = regression
     sizes = class_sizes(y, groups, len(codes))
     if settings.features == "complete":
         regular = min(settings.regular_dimensions, sizes.sum() // _WORKS_PER_REGULAR_FEATURE)
@@ -78,10 +80,16 @@ def fit_head(
     usable = np.flatnonzero(sizes[y] > 1)
     judged = np.random.default_rng(seed).permutation(usable if len(usable) else len(y))[:_CALIBRATION_LIMIT]
     chosen = [np.intersect1d(rows, judged) for rows in parts]
-    crossed = [evidence(arrays, base[rows] @ mapping) for rows, (mapping, arrays) in zip(chosen, stages, strict=True)]
-    works, kinds, order = len(np.unique(groups[judged])), np.concatenate(crossed, axis=1), np.concatenate(chosen)
-    weights = _weights(kinds, y[order], works)
-    own, name_weight = weigh_names(np.tensordot(weights, kinds, 1), named[order], y[order], works)
+    works, order = len(np.unique(groups[judged])), np.concatenate(chosen)
+
+    def crossed(values: np.ndarray) -> np.ndarray:
+        pairs = zip(chosen, stages, strict=True)
+        return np.concatenate([evidence(arrays, values[rows] @ mapping) for rows, (mapping, arrays) in pairs], axis=1)
+
+    kinds = [crossed(base)] + ([crossed(without(painters))] if without and painters is not None else [])
+    weights = _weights(kinds[0], y[order], works)
+    logits = np.stack([np.tensordot(weights, each, 1) for each in kinds])
+    own, name_weight = weigh_names(logits, named[order], y[order], works)
     weights *= own
 
     def answered(values: np.ndarray, as_strangers: bool) -> HeldOut:
@@ -95,7 +103,7 @@ def fit_head(
 
     # With one of two classes left out there is nothing to learn. Only the dual form can leave a class out cheaply, so
     # elsewhere a work's own class is merely struck from its answer.
-    cases = [(base, False)] + [(without_class() if without_class else base, True)] * (len(codes) > 2)
+    cases = [(base, False)] + [(without(y) if without else base, True)] * (len(codes) > 2)
     known, *strangers = run(lambda case: answered(*case), cases, "")
 
     mapping, arrays = final

@@ -48,14 +48,16 @@ def fit_chain(
     seed: int,
     run: Map = serial,
     named: np.ndarray | None = None,
+    painters: np.ndarray | None = None,
 ) -> Fit:
     """Complete kernel MFA, the dictionary and calibration, for classes y (n,) in 0..C-1 and groups (n,) of views.
 
     `named` (n, C) are the works' `Names.scores`. They are centred, since some names suit every painting.
+    `painters` is as for `fit_head`.
     """
     named = np.zeros((len(y), 0), np.float32) if named is None else named
     named = named - (means := named.mean(axis=0))
-    mapping, head, weight, known, strangers = fit_head(regression, y, groups, settings, seed, run, named)
+    mapping, head, weight, known, strangers = fit_head(regression, y, groups, settings, seed, run, named, painters)
     held_out = np.hstack([regression.base @ mapping, weight * named])
     return Fit(*regression.solve(mapping), head, held_out, softmax(known.logits), weight, means, known, strangers)
 
@@ -91,11 +93,14 @@ class Learner:
     seed: int
     grams: Callable[[Blocks, Sequence[FeatureGroup]], np.ndarray] = Blocks.grams
     codes: np.ndarray | None = None  # (C, k) to `regress` in place of the classes' own, under the prior weights
+    painters: np.ndarray | None = None  # (n,) for weighing names, as in `fit_head`
 
     def fit(self, y: np.ndarray, named: np.ndarray | None = None) -> tuple[Fit, np.ndarray]:
         """The fit on every row, and the weights of the feature groups. `named` is as for `fit_chain`."""
         regression, weights = self.regress(y)
-        return fit_chain(regression, y, self.groups, self.settings, self.seed, self.data.map, named), weights
+        return fit_chain(
+            regression, y, self.groups, self.settings, self.seed, self.data.map, named, self.painters
+        ), weights
 
     def regress(self, y: np.ndarray) -> tuple[Regression, np.ndarray]:
         if self._is_dual:
@@ -140,10 +145,13 @@ class Learner:
             scores = np.zeros((len(y), 0), np.float32) if named is None else named[:, present]
             if self._is_dual:
                 regression, _, fused = self._on_kernel(train, labels)
-                fit = fit_chain(regression, labels, self.groups[train], self.settings, self.seed, named=scores[train])
+                named_by = scores[train], None if self.painters is None else self.painters[train]
+                fit = fit_chain(regression, labels, self.groups[train], self.settings, self.seed, serial, *named_by)
                 embedding = fused[np.ix_(test, train)] @ fit.coefficients(0)
             else:
-                fit, _ = replace(self, data=self.data[train], groups=self.groups[train]).fit(labels, scores[train])
+                fit, _ = replace(self, data=self.data[train], groups=self.groups[train], painters=None).fit(
+                    labels, scores[train]
+                )
                 embedding = self.data[test].times(fit.coefficients)
             embedding = embedding + fit.offset
             with_names = np.hstack([embedding, fit.name_weight * (scores[test] - fit.name_means)])

@@ -10,8 +10,9 @@ from scmfa.learning.blocks import Blocks
 from scmfa.learning.calibration import log_loss
 from scmfa.pca import spectrum
 
-# Under the prior the other evidence keeps its weight and names have none. These are the standard deviations of the two.
-_SPREADS = np.array([0.2, 1.0])
+# The prior's mean and deviation: of the names' weight against the logits', and of each kind of logits' sharpness.
+_PRIOR = np.array([[0.0, 1.0], [1.0, 0.2], [1.0, 1.0]])
+_NEW_PAINTERS = 0.3  # the share of queries that is taken to be by painters outside the collection
 # What whitening adds to each variance, in mean variances. It grows as works get fewer than dimensions.
 _FLOOR, _FLOOR_PER_DIMENSION = 1.0, 8.0
 
@@ -40,19 +41,29 @@ def whitened(names: np.ndarray, works: np.ndarray) -> np.ndarray:
 
 
 def weigh_names(logits: np.ndarray, scores: np.ndarray, y: np.ndarray, works: int) -> tuple[float, float]:
-    """The weights of calibrated, held-out `logits` (n, C) and of centred name `scores` (n, C): the posterior mode.
+    """The weights of the learner's logits and of centred name `scores` (n, C): the posterior mode.
+
+    `logits` (1 or 2, n, C) are calibrated and held out: each work alone, and perhaps each with all of its painter's. A
+    style is mostly learned as a list of painters, so it is a new painter's work that needs the names. Those logits
+    get a temperature of their own, so that only their ranking counts.
 
     Names never count against their own class, so misleading ones get no weight, and meaningless ones next to none.
     """
     if not scores.shape[1]:
         return 1.0, 0.0
-    spread = scores.std(axis=1).mean() or 1.0
-    evidence, prior = np.stack([logits, scores / spread]), np.array([1.0, 0.0])
+    scores = scores / (spread := scores.std(axis=1).mean() or 1.0)
+    shares = [1.0] if len(logits) == 1 else [1 - _NEW_PAINTERS, _NEW_PAINTERS]
+    prior, spreads = _PRIOR[: len(logits) + 1].T
 
-    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, slope = log_loss(np.tensordot(weights, evidence, 1), y)
-        pull = (weights - prior) / _SPREADS**2 / works
-        return loss + pull @ (weights - prior) / 2, np.tensordot(evidence, slope, 2) + pull
+    def objective(fitted: np.ndarray) -> tuple[float, np.ndarray]:
+        gradient = (fitted - prior) / spreads**2 / works
+        total = gradient @ (fitted - prior) / 2
+        for place, (share, own) in enumerate(zip(shares, logits, strict=True), 1):
+            loss, slope = log_loss(fitted[place] * (joint := own + fitted[0] * scores), y)
+            total += share * loss
+            gradient[[0, place]] += share * fitted[place] * np.vdot(slope, scores), share * np.vdot(slope, joint)
+        return total, gradient
 
-    own, named = minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=[(0.01, None), (0, None)]).x
-    return (float(own), float(named / spread)) if named else (1.0, 0.0)
+    bounds = [(0, None)] + [(0.01, None)] * len(logits)
+    ratio, sharpness, *_ = minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return (float(sharpness), float(sharpness * ratio / spread)) if ratio else (1.0, 0.0)

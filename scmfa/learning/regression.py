@@ -35,7 +35,7 @@ class Regression(NamedTuple):
     refitted: Callable[[np.ndarray], np.ndarray]  # the same for the rows in a mask, as if there were no others
     folds: np.ndarray  # (n,) to cross-fit later stages on
     solve: Callable[[np.ndarray], tuple[Coefficients, np.ndarray]]  # a map (k + m, d), to coefficients and an offset
-    without_class: Callable[[], np.ndarray] | None = None  # as `base`, from a fit without the row's whole class
+    without: Callable[[np.ndarray], np.ndarray] | None = None  # as `base`, for other groups (n,), such as classes
 
 
 def dual(
@@ -63,11 +63,11 @@ def dual(
         coefficients, offset = ridge.solve(targets @ mapping)
         return lambda block: coefficients, offset
 
-    def without_class() -> np.ndarray:
-        return recentred(held_out_values(ridge.precision, targets, y), codes[y], y)
+    def without(others: np.ndarray) -> np.ndarray:
+        return recentred(held_out_values(ridge.precision, targets, others), codes[y], others)
 
     folds = assign_folds(y, groups, _FOLDS, seed)
-    return Regression(codes, refitted(np.ones(len(y), bool)), refitted, folds, solve, without_class)
+    return Regression(codes, refitted(np.ones(len(y), bool)), refitted, folds, solve, without)
 
 
 def primal(

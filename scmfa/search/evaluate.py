@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scmfa.attribution.fit import fit_model
+from scmfa.attribution.fit import fit_model, painters_of
 from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate
 from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
@@ -15,7 +15,7 @@ from scmfa.attribution.train import is_fitted_on, save
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates
-from scmfa.dataset.splits import assign_folds, merge_groups
+from scmfa.dataset.splits import assign_folds
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import ranking_scores, relevance
@@ -106,11 +106,7 @@ def evaluate_retrieval(
         everything, labelled = np.arange(len(dataset)), (codes >= 0).any(axis=1)
         taught = by == "embedding" or (by == "keypoints" and config.keypoints.per_class)
 
-        groups = (
-            merge_groups(dataset.groups, dataset.collection.labels["artist"])
-            if split == "by-artist"
-            else dataset.groups
-        )
+        groups = painters_of(dataset) if split == "by-artist" else dataset.groups
         if given:
             galleries = {"test": dataset.part("test"), "training": np.setdiff1d(dataset.training, dataset.part("test"))}
             seen = np.isin(groups, groups[dataset.training]) & taught

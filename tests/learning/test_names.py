@@ -35,6 +35,19 @@ def test_apt_names_help_and_others_cost_nothing(works):
         assert named > plain - 0.015
 
 
+def test_names_weigh_more_where_a_class_is_a_few_painters():
+    rng, painters = np.random.default_rng(0), np.arange(720) % 36
+    y, manners = painters % CLASSES, 0.4 * rng.standard_normal((36, WIDTH))
+    x = (MEANS[y] + manners[painters] + rng.standard_normal((len(y), WIDTH))).astype(np.float32) / np.sqrt(WIDTH)
+    fold = np.flatnonzero(painters < 18), np.flatnonzero(painters >= 18)
+
+    def on_new_painters(given):
+        learner = Learner(Blocks.of([x]), [FeatureGroup([0])], np.arange(len(y)), Settings(), 0, painters=given)
+        return (learner.cross_predict([fold], y, x @ MEANS.T)[0][0].argmax(axis=1) == y[fold[1]]).mean()
+
+    assert on_new_painters(painters) > on_new_painters(None) + 0.05
+
+
 def test_whitening_damps_a_direction_that_all_paintings_share():
     rng, y = np.random.default_rng(0), np.arange(3000) % CLASSES
     common = rng.standard_normal(WIDTH)
@@ -50,5 +63,5 @@ def test_with_many_works_the_weights_are_those_of_logistic_regression():
     logits, scores = rng.standard_normal((2, 20_000, 2))
     y = (rng.random(20_000) < softmax(0.7 * logits + 1.5 * scores)[:, 1]).astype(int)
     oracle = LogisticRegression(C=1e6, fit_intercept=False).fit(np.hstack([np.diff(logits), np.diff(scores)]), y)
-    assert weigh_names(logits, scores, y, len(y)) == pytest.approx(oracle.coef_[0], abs=0.02)
-    assert weigh_names(logits, -scores, y, len(y)) == (1, 0)
+    assert weigh_names(logits[None], scores, y, len(y)) == pytest.approx(oracle.coef_[0], abs=0.02)
+    assert weigh_names(logits[None], -scores, y, len(y)) == (1, 0)

@@ -1,6 +1,7 @@
 """What the models say of a collection, as the front end shows it. A work is its row in the dataset."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,29 +30,38 @@ log = logging.getLogger("scmfa")
 Data = dict[str, Any]
 _SIMILAR = 8
 _CANDIDATES = 3
+_ELSEWHERE = "One that is not in this report"
 _DOUBT_KEYS = ("task", "label", "label_probability", "suggested", "probability")  # a work's key may be a path
 _SPLITS = {
     "painting91": "official test works",
     "given": "your test works",
-    "cv": "each work left out in turn",
-    "by-artist": "each painter left out in turn",
+    "cv": "works left out in turn",
+    "by-artist": "painters left out in turn",
 }
 
 
 def analysis_data(workspace: Workspace, embeddings: Embeddings, whole: Dataset | None = None) -> Data:
     """The `answers` of each model, the `audit`, the `evaluations`, `similar` works, `influence` and `styles`.
 
-    If the works are only part of a `whole`, there are no evaluations, since those would show the others.
+    If the works are only part of a `whole`, nothing names the others or their labels, so there are no evaluations.
     """
     dataset, labels = embeddings.dataset, embeddings.dataset.collection.labels
     dating = [model for model in trained_models(workspace, dates=True) if model.is_date and model.task in labels]
     models = embeddings.models + dating
-    data = _answers_and_audit(dataset, models, staleness.outdated_models(models, whole or dataset))
+    outdated = staleness.outdated_models(models, whole or dataset)
+    data = _answers_and_audit(dataset, [_unnamed(model, dataset) for model in models] if whole else models, outdated)
     stored = [] if whole else [(model, stored_evaluation(workspace, model.task)) for model in models]
     data["evaluations"] = [_evaluation(each, model, dataset) for model, each in stored if each]
     with workspace.runner.blas(1):
         data["similar"] = similar_works(embeddings.appearance, dataset.groups, _SIMILAR)
     return data | influence_view(embeddings)
+
+
+def _unnamed(model: Model, dataset: Dataset) -> Model:
+    """With no name for the classes that none of these works has."""
+    present = {model.class_number(label) for label in dataset.collection.labels[model.task] if label}
+    classes = [name if number in present else _ELSEWHERE for number, name in enumerate(model.classes)]
+    return model if model.is_date else replace(model, classes=classes)
 
 
 def _answers_and_audit(dataset: Dataset, models: list[Model], outdated: dict[str, str]) -> Data:
@@ -120,7 +130,11 @@ def _suggestions(dataset: Dataset, answers: Data) -> list[Data]:
     unlabelled = firsts[~np.isin(works[firsts], works[dataset.labelled(task, rows)])].tolist()
     unlabelled.sort(key=lambda work: (work in answers["warnings"], -answers["percents"][work][0]))
     labels = (answers["classes"][answers["candidates"][work][0]] for work in unlabelled)
-    return [{"work": work, "task": task, "suggested": label} for work, label in zip(unlabelled, labels, strict=True)]
+    return [
+        {"work": work, "task": task, "suggested": label}
+        for work, label in zip(unlabelled, labels, strict=True)
+        if not dataset.collection.is_dismissed(dataset.collection.names[work], "suggestion", task, label)
+    ]
 
 
 def _evaluation(stored: Evaluation, model: Model, dataset: Dataset) -> Data:

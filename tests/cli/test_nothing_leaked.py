@@ -1,6 +1,7 @@
 """A file that is meant for sharing holds only what was chosen for it."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -39,3 +40,12 @@ def test_no_shared_file_holds_a_path_of_this_machine(cli, own_paintings, edit, t
         path for name in ("models", "evaluations", "influence", "report") for path in Path().glob(f"*/{name}/**/*.*")
     ]
     assert len(files) > 15 and not [path for path in files if b"private-scans" in path.read_bytes()]
+
+
+def test_a_report_of_part_of_a_collection_holds_no_other_work(cli, trained, report):
+    cli("evaluate")
+    data = report("--where", "style=Stippling")
+    assert len(data["files"]) == 20 and not re.search("tiler|swirler", json.dumps(data), re.IGNORECASE)
+    assert len(list(Path("scmfa-workspace/report/works").rglob("*.webp"))) == len(data["files"])
+    assert not data["evaluations"] and not data["answers"][0]["outdated"]
+    assert "No work passes" in cli("report", "--where", "year<1000", code=2).err

@@ -8,6 +8,7 @@ from PIL import Image
 from scmfa.influence.styles import style_plane
 from scmfa.plots.figures import plot_confusion, save_figure
 from scmfa.plots.influence import graph_figure, styles_figure
+from scmfa.plots.montage import SIDE, wrapped
 from scmfa.plots.timeline import Career, timeline_figure
 
 AWKWARD = ["$x$", r"$\broken{$", "<script>", "🎨 画家", "A name that goes on and on " * 9]
@@ -70,3 +71,10 @@ def test_no_names_overlap_on_the_timeline_and_no_arrow_crosses_one(count, years,
     lines = [path.transformed(axes.transData) for path in axes.collections[0].get_paths()]
     assert len(lines) == count - 1
     assert not any(line.intersects_bbox(box, filled=False) for line in lines for box in boxes)
+
+
+@pytest.mark.parametrize("title", ["Haystacks", "A very long title " * 20])
+def test_a_montage_caption_keeps_its_painter_date_and_number(title):
+    lines = wrapped(f"1. Claude Monet, {title}, 1891 (1975.1.1)", 4, lambda text: 7 * len(text))
+    assert lines[0].startswith(f"1. Claude Monet, {title[:9]}") and " ".join(lines).endswith("1891 (1975.1.1)")
+    assert len(lines) <= 4 and all(7 * len(line) <= SIDE for line in lines)

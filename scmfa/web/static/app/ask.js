@@ -2,13 +2,15 @@
 "use strict";
 
 const SIMILAR_TO_ASKED = 12;
+const POOR_PICTURE =
+  "The picture is blurred, grey or otherwise unlike the collection's, so the answer is more cautious.";
 
 const workLinks = (id) => [
   data.analysed && [
     quiet("More like this", link("explore", { like: id })),
     quiet("Search by a detail", link("detail", { like: id })),
   ],
-  server.status.trained.length && quiet("Evidence and claims", link("ask", { picture: id })),
+  server.status.trained.length && quiet("Evidence and claims", askAbout(id)),
 ];
 
 function invitation() {
@@ -20,7 +22,7 @@ function invitation() {
     note(
       "Drop a photograph here, paste one, or choose a file. It may show the frame and the wall. It stays on this computer, and is not kept unless you put it on a shortlist.",
     ),
-    uploadButton("Choose a picture", "button primary"),
+    uploadButton("Choose a picture", askAbout, "button primary"),
     !trained.length &&
       html(
         "p",
@@ -41,7 +43,7 @@ function sameWorkPart(id, same) {
     html(
       "div",
       {},
-      html("h3", {}, "The same work is in the collection"),
+      html("h3", {}, "The same work is in the collection", same.mirrored && ", mirrored"),
       html("p", {}, work === undefined ? same.file : captionOf(work).join(" · ")),
       work !== undefined && compareLink(id, same.id),
     ),
@@ -57,17 +59,17 @@ function answersPart({ question, same_work: same, answers }) {
   const tested =
     param("claim") && requested("claim", [claimed, data.version], () => call("ask", claimed), JSON.stringify(claimed));
   const shown = inTaskOrder(tested?.value?.answers ?? answers);
-  const catchingUp = server.status.catching_up && "The model is still catching up with the latest changes.";
   const part = (answer) => [
     answerPart({
       ...answer,
-      warnings: [catchingUp, ...answer.words.warnings].filter(Boolean),
+      warnings: answer.words.warnings,
       notes: [answer.held_out && HELD_OUT],
     }),
     evidencePart(question, answer),
   ];
   return [
     same && same.id !== question.picture && sameWorkPart(question.picture, same),
+    shown.some((answer) => answer.poor_picture) && warning(POOR_PICTURE),
     shown.map(part),
     shown.some((answer) => answer.candidates) && [
       html(
@@ -96,7 +98,7 @@ function similarPart(question) {
 function drawAsk() {
   const id = param("picture");
   if (!id) return invitation();
-  const question = { picture: id, crop: param("crop") ?? "auto" };
+  const question = { picture: id, crop: param("crop") ?? "auto", ...(param("date") && { date: param("date") }) };
   // The slower requests follow the question that has been answered, so they never hold up an answer.
   const ask = async () => ({ ...(await call("ask", question)), question });
   const { value, error, waiting } = requested("ask", [question, data.version, server.status.trained], ask, id);
@@ -115,7 +117,8 @@ function drawAsk() {
           "Only what lies inside the outline is looked at. Drag its corners to those of the painting, without the frame.",
         ),
         actions(
-          uploadButton("Another picture"),
+          uploadButton("Another picture", askAbout),
+          param("date") && error && quiet("Leave out the date", here({ date: undefined })),
           param("crop") && quiet("Find the painting again", here({ crop: undefined })),
           corners !== WHOLE_PICTURE && quiet("Use the whole picture", here({ crop: "none" })),
           shortlistButton(id),

@@ -3,9 +3,9 @@
 
 const orNone = (value) => value ?? "none";
 
-function correctionFacts({ work, column, value, was, table, conflict }) {
+function correctionFacts({ id, column, value, was, table, conflict }) {
   const send = (path, text) => () =>
-    perform(() => decide(path, { works: [work], column, ...(path ? {} : { value }) }, text));
+    perform(() => decide(path, { works: [id], column, ...(path ? {} : { value }) }, text));
   const withdraw = send("withdraw", `The table's ${columnTitle(column).toLowerCase()} is used again.`);
   const change =
     column === "same_work"
@@ -17,12 +17,11 @@ function correctionFacts({ work, column, value, was, table, conflict }) {
     html("p", {}, change),
     conflict &&
       warning(`The table has changed since, and now says ${orNone(table)}. Your correction is used until you choose.`),
-    work &&
-      actions(
-        conflict
-          ? [button("Keep mine", send("", "Your correction stands.")), button("Take the table's", withdraw)]
-          : button("Withdraw", withdraw, { class: "quiet" }),
-      ),
+    actions(
+      conflict
+        ? [button("Keep mine", send("", "Your correction stands.")), button("Take the table's", withdraw)]
+        : button("Withdraw", withdraw, { class: "quiet" }),
+    ),
   );
 }
 

@@ -2,8 +2,8 @@
 "use strict";
 
 const [FOR_COLOR, AGAINST_COLOR] = [
-  [232, 92, 24],
-  [40, 110, 200],
+  [190, 25, 35],
+  [30, 95, 170],
 ];
 
 // `support` is rows of numbers: how much each part of the picture speaks for the label, or against it.
@@ -11,7 +11,7 @@ function paintSupport(canvas, support) {
   const strongest = Math.max(...support.flat().map(Math.abs)) || 1;
   const pixels = support
     .flat()
-    .flatMap((value) => [...(value > 0 ? FOR_COLOR : AGAINST_COLOR), (200 * Math.abs(value)) / strongest]);
+    .flatMap((value) => [...(value > 0 ? FOR_COLOR : AGAINST_COLOR), (165 * Math.abs(value)) / strongest]);
   Object.assign(canvas, { width: support[0].length, height: support.length });
   canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(pixels), canvas.width), 0, 0);
 }
@@ -42,7 +42,7 @@ function heatMap(question, answer) {
       picture(pictureUrl(question.picture, { size: 600, crop: question.crop }), `The parts that speak for ${label}`),
       html("canvas", { mounted: (canvas) => paintSupport(canvas, value.support) }),
     ),
-    note(`Orange parts speak for ${label}, and blue parts against.`),
+    note(`Red parts speak for ${label}, and blue parts against.`),
   );
 }
 
@@ -63,9 +63,9 @@ function evidencePart(question, answer) {
 function claimPart(question, answers, error) {
   const tested = answers.find((answer) => answer.claim);
   const labels = answers.filter((answer) => answer.candidates).flatMap((answer) => labelsIn(answer.task));
-  const page =
-    tested &&
-    `/api/claim/${encodeURIComponent(question.picture)}?${new URLSearchParams({ label: tested.claim.label, task: tested.task, crop: question.crop })}`;
+  const { picture: id, ...reading } = question;
+  const query = new URLSearchParams({ ...reading, label: tested?.claim.label, task: tested?.task });
+  const page = `/api/claim/${encodeURIComponent(id)}?${query}`;
   const [finding, ...reasons] = tested?.words.claim ?? [];
   return html(
     "div",
@@ -73,8 +73,14 @@ function claimPart(question, answers, error) {
     html("h3", {}, "Test a claim"),
     html(
       "form",
-      { class: "inline", onsubmit: submitted((values) => go(here({ claim: values.get("claim").trim() }))) },
+      {
+        class: "inline",
+        onsubmit: submitted((values) =>
+          go(here({ claim: values.get("claim").trim(), date: values.get("date")?.trim() })),
+        ),
+      },
       choiceBox("claim", "It is said to be by, or in the style of", labels, { value: param("claim") ?? "" }),
+      yearRange().length && field("Its date, if known", html("input", { name: "date", value: param("date") ?? "" })),
       html("button", { class: "button" }, "Test"),
     ),
     error && warning(error),
@@ -84,10 +90,12 @@ function claimPart(question, answers, error) {
         { role: "status" },
         html("p", { class: "finding" }, finding),
         reasons.map((reason) => html("p", {}, reason)),
-        actions(
-          html("a", { class: "button", href: page, target: "_blank" }, "Open its page, to print"),
-          html("a", { class: "quiet", href: `${page}&download=1`, download: "" }, "Save the page"),
-        ),
+        server.status.behind
+          ? note("Its page can be printed once the model has learned the latest changes.")
+          : actions(
+              html("a", { class: "button", href: page, target: "_blank" }, "Open its page, to print"),
+              html("a", { class: "quiet", href: `${page}&download=1`, download: "" }, "Save the page"),
+            ),
       ),
   );
 }

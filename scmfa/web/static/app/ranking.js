@@ -84,7 +84,7 @@ function rankingControls() {
           { class: "offer" },
           formButton("words", "Search by words…", about, "Prepare it", prepare, "button"),
         ),
-    data.analysed && uploadButton("Search by a picture"),
+    data.analysed && uploadButton("Search by a picture", (id) => refiltered({ like: id, region: undefined })),
   ];
 }
 

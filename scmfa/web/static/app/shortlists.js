@@ -55,7 +55,7 @@ function shortlistItem(name, { id, note: text, caption, upload: isUpload, missin
   const mount = html("span", { class: "mount" }, !missing && picture(pictureUrl(id)));
   const unlisted = html(
     missing ? "div" : "a",
-    { class: "thumbnail", href: !missing && link("ask", { picture: id }) },
+    { class: "thumbnail", href: !missing && askAbout(id) },
     mount,
     html("span", { class: "caption" }, caption),
   );

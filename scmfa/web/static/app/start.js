@@ -72,6 +72,14 @@ function accountPart(lines) {
   );
 }
 
+const skippedLines = (skipped) =>
+  skipped.length
+    ? [
+        `${counted(skipped.length, "file")} cannot be used:`,
+        ...skipped.slice(0, 200).map(({ file, reason }) => `  ${file}: ${reason}`),
+      ]
+    : [];
+
 function presetChoice({ name, title, description, download_bytes: bytes, seconds }, chosen) {
   const costs = [
     name === server.status.preset ? "In use" : seconds && capital(duration(seconds)),
@@ -170,7 +178,7 @@ function drawStart() {
         "div",
         {},
         html("h2", {}, "How the collection was read"),
-        setup ? [accountPart(setup.lines), rolesPart(setup)] : note("Reading…"),
+        setup ? [accountPart([...setup.lines, ...skippedLines(setup.skipped)]), rolesPart(setup)] : note("Reading…"),
       ),
       setup && learningPart(setup),
     ),

@@ -1,15 +1,17 @@
-// A picture that is dropped, pasted or chosen. On the Explore view it is searched for, and elsewhere asked about.
+// A picture that is dropped, pasted or chosen, to ask about or to search by.
 "use strict";
 
 const uploadNames = new Map();
 
-function upload(file) {
-  const searching = address().view === "explore";
+const askAbout = (id) => link("ask", { picture: id });
+
+// `addressOf(id)` is where to go with it.
+function upload(file, addressOf) {
   say({ text: `Reading ${file.name}…` });
   return perform(async () => {
     const { id, name } = await call(`pictures?${new URLSearchParams({ name: file.name })}`, file);
     uploadNames.set(id, name);
-    go(searching ? refiltered({ like: id, region: undefined, work: undefined }) : link("ask", { picture: id }));
+    go(addressOf(id));
   });
 }
 
@@ -17,9 +19,9 @@ function upload(file) {
 const pictureName = (id) =>
   workWith(id) === undefined ? (uploadNames.get(id) ?? "Your picture") : captionOf(workWith(id))[0];
 
-function uploadButton(label, className = "button") {
+function uploadButton(label, addressOf, className = "button") {
   const onchange = async ({ target }) => {
-    if (target.files.length) await upload(target.files[0]);
+    if (target.files.length) await upload(target.files[0], addressOf);
     target.value = "";
   };
   return html(
@@ -34,7 +36,7 @@ function receive(event, transfer) {
   document.body.classList.remove("dropping");
   if (!transfer?.files.length || !data) return;
   event.preventDefault();
-  upload(transfer.files[0]);
+  upload(transfer.files[0], askAbout);
 }
 
 addEventListener("dragover", (event) => {

@@ -7,7 +7,7 @@ let renderQueued = false;
 
 // A view has a `title` and a `draw()`. It is `listed()` among the sections, or else lies `under` another.
 // One that is several pages names the present one in `page()`.
-const addView = (id, view) => views.set(id, { id, listed: () => !view.under, ...view });
+const addView = (id, view) => views.set(id, Object.assign(view, { id, listed: view.listed ?? (() => !view.under) }));
 
 function currentView() {
   const view = views.get(address().view);
@@ -61,4 +61,7 @@ function ignoreSecondClick(event) {
 
 addEventListener("click", ignoreSecondClick, true);
 addEventListener("hashchange", render);
-addEventListener("DOMContentLoaded", () => (LIVE ? connect() : render()));
+addEventListener("DOMContentLoaded", () => {
+  if (LIVE) connect();
+  else go(link(currentView().id, {}, address().params), { replace: true });
+});

@@ -46,7 +46,7 @@ function storedAnswer(answers, work) {
   const verdict =
     (candidates ? catalogued : years) && (agrees ? "Agrees with the catalogue." : "Differs from the catalogue.");
   const outdated = LIVE
-    ? server.status.catching_up && "The model is still catching up with the latest changes."
+    ? server.status.behind && "The model has not yet learned the latest changes."
     : answers.outdated;
   const warnings = [outdated, ...(answers.warnings[work] ?? [])].filter(Boolean);
   return {

@@ -107,11 +107,11 @@ function resemblancePart() {
       ),
       note(
         "An arc joins two bodies of work that look alike on average. Choose a name to see its links, and the works behind them. ",
-        edges.some(isUnsure) && "A dashed arc rests on few works. ",
+        edges.some(isUnsure) && "A dashed arc might not hold with other works. ",
         edges.some((edge) => edge.correlation <= 0) &&
           "A dotted arc joins two that do not look alike, and is there because the least likeness is so low. ",
         edges.some((edge) => edge.dated) && "Arrows run from earlier to later. ",
-        "Resemblance is not proof of influence.",
+        influenceNotes(),
       ),
       likenessSlider(edges),
       html(
@@ -138,8 +138,8 @@ function timePart() {
       {},
       html("h2", {}, "Who may have drawn on whom"),
       note(
-        "A bar spans a painter's working years. An arrow comes from the earlier or contemporary painter whom they most resemble. ",
-        data.influence.notes.join(" "),
+        "A bar spans a painter's working years. An arrow comes from their likeliest source, by look and by date. ",
+        influenceNotes(),
       ),
       timelineDiagram(),
     ),

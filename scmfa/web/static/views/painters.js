@@ -60,6 +60,9 @@ function worksInTime(name, works) {
   return html("ol", { class: "decades" }, [...decades].map(row));
 }
 
+// The slider has its own words for a threshold that no pair reaches.
+const influenceNotes = () => data.influence.notes.filter((text) => !text.startsWith("No pair")).join(" ");
+
 // Two works, one of each of two painters.
 const pairOfWorks = ([a, b]) =>
   html(
@@ -122,8 +125,8 @@ function painterPage(name) {
       html(
         "aside",
         { class: "flowing" },
-        html("h2", {}, "Influences"),
-        note("Judged by how the works look, the likeliest first. Resemblance is not proof of influence."),
+        html("h2", {}, data.influence.dated ? "Influences" : "Resemblance"),
+        note(influenceNotes()),
         influencesOf(node, (other) => link("painters", { name: other })),
       ),
   );

@@ -100,4 +100,6 @@ workPanel.addEventListener(
   "click",
   (event) => pressedOutside && event.target === workPanel && event.detail < 2 && closeWork(),
 );
+workPanel.addEventListener("cancel", closeWork);
+// A browser may close it with no "cancel" first.
 workPanel.addEventListener("close", () => !workPanel.open && param("work") && closeWork());

@@ -21,7 +21,7 @@ from scmfa.embedding.embedders import NetworkEmbedder
 
 MAIN = {"wall": "Framed, on a wall", "card": "On a plain card", "grey": "Black and white", "small": "A 200 px JPEG"}
 MORE = {"blur": "Blurred", "detail": "Cut to 60-90% of each side", "cast": "A colour cast"}
-WORKS, NETWORK_WORKS = 400, 200
+WORKS, NETWORK_WORKS = 300, 200
 COLUMNS = (
     "Works",
     "Accuracy",

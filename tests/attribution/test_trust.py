@@ -32,7 +32,7 @@ def painters_of(dataset, rows):
 
 def test_the_package_has_directions_for_every_block_of_its_presets():
     stored = files.read(degradations.PATH, "degradations")[2]
-    wanted = {embedder.id for name in ("default", "deep") for embedder, _ in layout(Config.preset(name))[0]}
+    wanted = {embedder.id for name in ("default", "deep", "best") for embedder, _ in layout(Config.preset(name))[0]}
     assert {name.partition("/")[0] for name in stored} == wanted
 
 

@@ -107,9 +107,10 @@ def accuracy(painting91: Collection, gallery: Path, folder: Path) -> None:
         table(["Real photographs of paintings on walls", ""], real),
         table(["Simulated from training works", "Recognised", "Taken for a wrong work"], simulated),
         table(["Painting-91's test works", ""], split),
-        "The last two rows rest on `benchmarks/same-work-pairs.csv`, which is model-labelled from the pictures side by "
-        "side. A copy by another hand, another version and another colourway each count as false. The thresholds were "
-        "set on the alike pairs of all of Painting-91, so that rate is not from unseen pictures.",
+        "Painting-91 holds many works twice, as other scans, details and turned images. The last two rows rest on "
+        "`benchmarks/same-work-pairs.csv`, which is model-labelled from the pictures side by side. A pair that may be "
+        "two versions, two impressions, or a work and its print counts as false. The thresholds were set on the alike "
+        "pairs of all of Painting-91, so that rate is not from unseen pictures.",
     )
 
 

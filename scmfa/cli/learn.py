@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from scmfa.storage.workspace import Workspace
 
 _CLASSES_LISTED = 15
-_DEEP = "For better answers, add --preset deep. It downloads a network once (1.5 GB), and reads images more slowly."
+_DEEP = "--preset deep is right more often, above all on photographs, for one download of 1.5 GB and slower training."
 _RATES = {"without_duplicates": "Without duplicates", "without_names": "Without the labels' names"}
 
 

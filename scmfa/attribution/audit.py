@@ -1,6 +1,5 @@
-"""The audit: files that show the same picture, works whose label a model doubts, and unlikely dates."""
+"""The audit: files that show the same work, works whose label a model doubts, and unlikely dates."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +17,7 @@ from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import spans_of
 from scmfa.dataset.dates import Span, gap_between, span_in_words
 from scmfa.dataset.filters import Filter, selected
+from scmfa.dataset.splits import members
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
@@ -48,7 +48,7 @@ def audit(
     where: Filter | None = None,
     where_not: Filter | None = None,
 ) -> Audit:
-    """Find the files that show the same picture, the labels that the workspace's models doubt, and unlikely dates.
+    """Find the files that show the same work, the labels that the workspace's models doubt, and unlikely dates.
 
     Parameters
     ----------
@@ -97,10 +97,14 @@ def audit(
 
 
 def duplicates(dataset: Dataset) -> list[list[str]]:
-    names = defaultdict(list)
-    for name, group in zip(dataset.collection.names, dataset.recognised, strict=True):
-        names[group].append(name)
-    groups = (group for group in names.values() if len(group) > 1)
+    """The sets of files that show one work, but for different pictures that the table already says are its views."""
+    names, views = dataset.collection.names, dataset.collection.same_work or [None] * len(dataset)
+
+    def is_news(rows: np.ndarray) -> bool:
+        is_catalogued = views[rows[0]] and all(views[row] == views[rows[0]] for row in rows)
+        return not is_catalogued or len(set(dataset.copies[rows])) < len(rows)
+
+    groups = ([names[row] for row in rows] for rows in members(dataset.recognised) if len(rows) > 1 and is_news(rows))
     return [group for group in groups if not all(dataset.collection.is_dismissed(name, "copies") for name in group)]
 
 

@@ -15,7 +15,7 @@ from scmfa.attribution.evaluate_dates import score_dates
 from scmfa.attribution.fit import classes_of, distinct_pictures, fit_model, learner_on, names_for, painters_of
 from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate, score
-from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist
+from scmfa.attribution.splits import FOLDS, choose_split, tasks_besides_artist, training_views
 from scmfa.attribution.tasks import choose_tasks, stored_model
 from scmfa.attribution.train import fit_task, is_fitted_on, save
 from scmfa.attribution.unknown import unknown_label_rates
@@ -184,7 +184,7 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
     if len(trained) and not is_fitted_on(model, dataset, config):
         log.info("The stored %s model had other works or another config. Scoring a new one, which is not kept.", task)
         model = fit_model(dataset, task, config)
-    answers = predict_rows(model, dataset, _training_views(dataset, rows, trained))
+    answers = predict_rows(model, dataset, training_views(dataset, rows, trained))
     written = [str(labels[row]) for row in rows]
     classes = model.classes + sorted({label for label in written if model.class_number(label) is None})
     truth = np.array([classes.index(label) if (n := model.class_number(label)) is None else n for label in written])
@@ -206,19 +206,6 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
     if len(trained):
         extra |= _on_unseen_painters(Vectors(dataset, model.pipeline), task, config, trained, rows)
     return _Scored(rows, classes, truth, np.pad(answers.probabilities, unseen_classes), extra, model.id)
-
-
-def _training_views(dataset: Dataset, rows: np.ndarray, trained: np.ndarray) -> np.ndarray:
-    """`rows`, with a training view of the same work in place of each that has one, so that its answer is held out.
-
-    Views are those that the table names. A given split otherwise stands as it is, so that its score can be compared.
-    """
-    groups = merge_groups(dataset.copies, dataset.collection.same_work)
-    views = dict(zip(groups[trained].tolist(), trained.tolist(), strict=True))
-    others = [views.get(group, row) for group, row in zip(groups[rows].tolist(), rows.tolist(), strict=True)]
-    return np.where(
-        np.isin(dataset.copies[rows], dataset.copies[trained]), rows, others
-    )  # a copy finds its own original
 
 
 def _on_folds(dataset: Dataset, model: Model, config: Config, split: str) -> _Scored:

@@ -12,6 +12,7 @@ from scmfa.attribution.dating import date_scores, head_of
 from scmfa.attribution.fit import distinct_pictures
 from scmfa.attribution.fit_dates import dated, fit_date_model
 from scmfa.attribution.model import Model
+from scmfa.attribution.splits import training_views
 from scmfa.attribution.train import is_fitted_on
 from scmfa.config import Config
 from scmfa.dataset.text import label_key
@@ -47,8 +48,8 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> Dat
         log.info("The stored %s model had other works or another config. Scoring a new one, which is not kept.", task)
         model = fit_date_model(dataset, task, config)
     rows, spans = rows[kept := judged(spans)], spans[kept]
-    answers, head, guess = predict_rows(model, dataset, rows), head_of(model), model.about["guess"]
-    dates = head.dates(answers.probabilities)
+    answers = predict_rows(model, dataset, training_views(dataset, rows, trained))
+    dates, guess = head_of(model).dates(answers.probabilities), model.about["guess"]
     scores = date_scores(dates, spans, guess)
     doubled = answers.held_out | np.isin(dataset.groups[rows], dataset.groups[trained])
     if doubled.all():

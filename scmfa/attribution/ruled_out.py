@@ -1,6 +1,7 @@
 """Attributions that a work's date rules out, and what is said of them wherever they are shown."""
 
 import os
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,12 +20,16 @@ def note_dates(collection: Collection, results: Sequence[Result], years: Span | 
     careers, task = Careers(collection), collection.key_of("date")
     by_name = {record.file: record.years for record in collection.records}
     by_path = {str(path): record.years for path, record in zip(collection.paths, collection.records, strict=True)}
-    estimates = {each["file"]: each["interval"] for each in results if "estimate" in each and each["task"] == task}
+    estimates: dict[str, deque[Span]] = defaultdict(deque)  # in order, since uploads share one name
+    for each in results:
+        if "estimate" in each and each["task"] == task:
+            estimates[each["file"]].append(each["interval"])
 
     def noted(result: Result) -> Result:
         known = years or by_path.get(os.path.abspath(result["file"]))  # noqa: PTH100
         known = known or by_name.get((result.get("same_work") or {}).get("file", ""))
-        span, claim = known or estimates.get(result["file"]), result.get("claim")
+        estimate = estimates[result["file"]].popleft() if estimates[result["file"]] else None
+        span, claim = known or estimate, result.get("claim")
         ranked = list(dict.fromkeys([*(each["label"] for each in result["candidates"]), *result["plausible"]]))
         reasons = {label: careers.objection(label, span) for label in ranked + ([claim["label"]] if claim else [])}
 
@@ -34,7 +39,7 @@ def note_dates(collection: Collection, results: Sequence[Result], years: Span | 
             date, verb = ("date", "rules out") if known else ("estimated date", "speaks against")
             return f"The work's {date}, {span_in_words(span)}, {verb} this painter: {reasons[label]}."
 
-        warning, allowed = sentence(result["label"]), [label for label in ranked if not reasons[label]]
+        warning, allowed = sentence(result["label"]), [label for label in result["plausible"] if not reasons[label]]
         if warning and allowed:
             warning += f" The likeliest painter that it allows is {allowed[0]}."
         result = result | {"ruled_out": [label for label in reasons if reasons[label]], "date_warning": warning}

@@ -1,7 +1,11 @@
 """Which split an evaluation uses, and which tasks it can score."""
 
+import numpy as np
+
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.painting91 import is_official
+from scmfa.dataset.splits import merge_groups
+from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
 
 SPLITS = ("painting91", "given", "cv", "by-artist")
@@ -26,3 +30,16 @@ def tasks_besides_artist(collection: Collection, tasks: list[str], named: bool) 
     if not others or (named and others != tasks):
         raise UserError("A painter who is left out of training cannot be named. Use by-artist with another --task.")
     return others
+
+
+def training_views(dataset: Dataset, rows: np.ndarray, trained: np.ndarray) -> np.ndarray:
+    """`rows`, with a training view of the same work in place of each that has one, so that its answer is held out.
+
+    Views are those that the table names. A given split otherwise stands as it is, so that its score can be compared.
+    """
+    groups = merge_groups(dataset.copies, dataset.collection.same_work)
+    views = dict(zip(groups[trained].tolist(), trained.tolist(), strict=True))
+    others = [views.get(group, row) for group, row in zip(groups[rows].tolist(), rows.tolist(), strict=True)]
+    return np.where(
+        np.isin(dataset.copies[rows], dataset.copies[trained]), rows, others
+    )  # a copy finds its own original

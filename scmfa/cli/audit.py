@@ -46,7 +46,7 @@ def audit(
 
 
 def print_audit(found: "Audit") -> None:
-    say(f"Sets of files that show the same picture: {len(found.duplicates):,}")
+    say(f"Sets of files that show the same work: {len(found.duplicates):,}")
     say(*(f"  {' = '.join(group)}" for group in found.duplicates))
     if found.misdated:
         say(f"Doubted dates: {len(found.misdated):,}")

@@ -18,8 +18,10 @@ from scmfa import Collection, Config, Workspace, audit, evaluate, train
 from scmfa.attribution.dating import date_scores
 from scmfa.attribution.evaluate import plot_evaluation
 from scmfa.attribution.fit import learner_on
+from scmfa.attribution.fit_dates import period_names
 from scmfa.dataset.careers import Careers
 from scmfa.dataset.splits import members, number_labels
+from scmfa.embedding.names import reading_block
 from scmfa.embedding.vectors import Vectors
 from scmfa.learning.blocks import Blocks, FeatureGroup
 from scmfa.learning.dates import learn_dates, period_edges
@@ -27,7 +29,7 @@ from scmfa.learning.learner import Learner
 from scmfa.pca import kernel_spectrum
 
 SMALL = ((2, 5), (4, 5), (20, 1), (10, 6), (30, 6))  # painters, and works of each
-DRAWS = 20
+DRAWS = 12
 SHIFTS = (50, 75, 100, 200)
 HEADER = "Mean error", "Median error", "One guess for all", "Coverage", "Interval's length"
 
@@ -56,6 +58,7 @@ def small_collections(vectors: Vectors, config: Config) -> list[list[str]]:
     axes = kernel_spectrum(np.tensordot(weights, whole.grams(whole.data, whole.feature_groups), 1))
     points, spans = axes.vectors * np.sqrt(axes.values), np.array([collection.records[row].years for row in rows])
     painters = number_labels([collection.labels["artist"][row] for row in rows])[1]
+    pooled = vectors.blocks(rows).read(reading_block(vectors.pipeline.embedders) or 0, rows)(slice(None), 1)
     rng, oeuvres, lines = np.random.default_rng(0), [own for own in members(painters) if len(own) == 8], []
     for count, each in SMALL:
         found = []
@@ -64,8 +67,11 @@ def small_collections(vectors: Vectors, config: Config) -> list[list[str]]:
             known, rest = chosen[:, :each].ravel(), chosen[:, each:].ravel()
             data, groups = Blocks.of([points[known]]), np.arange(len(known))
             learner = Learner(data, [FeatureGroup([0])], groups, config.settings, config.seed)
-            fit = learn_dates(learner, spans[known], period_edges(spans[known]), groups // each).fit
-            dates = fit.head.dates(fit.head.probabilities(points @ fit.coefficients(0) + fit.offset))
+            edges = period_edges(spans[known])
+            likeness = pooled @ period_names(vectors, edges).vectors.T if config.names else points[:, :0]
+            fit = learn_dates(learner, spans[known], edges, groups // each, likeness[known]).fit
+            embedding = points @ fit.coefficients(0) + fit.offset, fit.name_weight * (likeness - fit.name_means)
+            dates = fit.head.dates(fit.head.probabilities(np.hstack(embedding)))
             parts = rest, np.setdiff1d(np.arange(len(rows)), chosen)
             scores = [date_scores(dates[part], spans[part], np.median(spans[known])) for part in parts]
             found.append([[own[key] for key in ("mean_error", "guess_error", "coverage")] for own in scores])
@@ -94,8 +100,9 @@ def main() -> None:
     workspace, collection = Workspace(options.workspace), Collection.load(options.dated / "labels.csv")
     tested, crossed, small, doubted = [], [], [], []
     for config in map(Config.preset, options.presets):
-        for name, own in (("spans", blurred(collection)), ("years", collection)):
-            training = train(workspace, own, ["date"], config)
+        plain = [("years, without names", collection, config.model_copy(update={"names": False}))] * config.names
+        for name, own, settings in (("spans", blurred(collection), config), *plain, ("years", collection, config)):
+            training = train(workspace, own, ["date"], settings)
             (evaluation,) = evaluate(workspace, own, ["date"])
             tested.append([config.name, name, *cells(evaluation.scores["unseen_painters"])])
         scores = training.summary()["tasks"]["date"]["cross_validation"]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scmfa.learning.head import Head
+from scmfa.learning.head import Head, softmax
 
 WIDTHS = (1.0, 2.5, 6.0)  # of the bumps over which scores are summed, in periods
 
@@ -20,9 +20,15 @@ def bumps(periods: int, width: float) -> np.ndarray:
     return heights / heights.sum(axis=1, keepdims=True)
 
 
-def date_evidence(embedding: np.ndarray) -> np.ndarray:
-    """The kinds of evidence (kinds, m, periods): the scores, smoothed at each width."""
-    return np.stack([embedding @ bumps(embedding.shape[1], width) for width in WIDTHS])
+def date_evidence(embedding: np.ndarray, log_prior: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The kinds of evidence (kinds, m, periods): the scores smoothed at each width, and nearness to their mean year.
+
+    That mean is a plain regression on the year. It is a poor estimate, but it keeps distant centuries out of intervals.
+    """
+    middles = ((edges[1:] + edges[:-1]) / 2 - edges[0]) / np.ptp(edges)
+    mean = (embedding + softmax(np.atleast_2d(log_prior))) @ middles
+    smoothed = [embedding @ bumps(len(middles), width) for width in WIDTHS]
+    return np.stack([*smoothed, -((middles - mean[:, None]) ** 2)])
 
 
 def cumulative(probabilities: np.ndarray) -> np.ndarray:
@@ -36,7 +42,8 @@ class DateHead(Head):
 
     def logits(self, embedding: np.ndarray) -> np.ndarray:
         own, named = np.split(embedding, [len(self.arrays["log_prior"])], axis=1)
-        logits = self.arrays["log_prior"] + np.tensordot(self.arrays["weights"], date_evidence(own), 1)
+        evidence = date_evidence(own, self.arrays["log_prior"], self.arrays["edges"])
+        logits = self.arrays["log_prior"] + np.tensordot(self.arrays["weights"], evidence, 1)
         return logits + named if named.shape[1] else logits
 
     def learned(self, embedding: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from scmfa.dataset.splits import assign_folds
-from scmfa.learning.date_head import WIDTHS, DateHead, bumps, cumulative, date_evidence
+from scmfa.learning.date_head import DateHead, bumps, cumulative, date_evidence
 from scmfa.learning.head import softmax
 from scmfa.learning.learner import Fit, Learner
 from scmfa.learning.ridge import TYPICAL_RIDGE
@@ -77,9 +77,10 @@ def learn_dates(
     pairs = [_without_own(own[:, :periods], targets, groups) for own, groups in zip(scores, groupings, strict=True)]
     embedding, others = map(np.vstack, zip(*pairs, strict=True))
     times, strangers = len(groupings), count**3 / (count**3 + _PAINTERS_TO_EXPECT_OTHERS**3)
-    evidence = np.stack([*date_evidence(embedding), *[np.tile(named, (times, 1))] * bool(named.size)])
+    kinds = date_evidence(embedding, log_prior := _log_prior(others, edges), edges)
+    evidence = np.stack([*kinds, *[np.tile(named, (times, 1))] * bool(named.size)])
     counts = np.repeat([1 - strangers, strangers] if times > 1 else [1.0], len(y))
-    held = _HeldOut(evidence, _log_prior(others, edges), np.tile(spans, (times, 1)), counts)
+    held = _HeldOut(evidence, log_prior, np.tile(spans, (times, 1)), counts)
 
     # 3 and 4. The head, and again without each fold of painters, to score it fairly.
     def fit_head(works: _HeldOut) -> tuple[DateHead, np.ndarray]:
@@ -88,7 +89,7 @@ def learn_dates(
         arrays = {
             "edges": edges,
             "log_prior": _log_prior(targets.sum(axis=0), edges),
-            "weights": weights[: len(WIDTHS)],
+            "weights": weights[: len(kinds)],
         }
         return DateHead(arrays | {"tail": np.array([tail]), "coverage": np.array([settings.coverage])}), weights
 
@@ -99,7 +100,7 @@ def learn_dates(
         own, own_weights = fit_head(held.subset(folds != fold))
         dates[folds == fold] = own.dates(held.subset(folds == fold).probabilities(own_weights))
 
-    name_weight, first = float(weights[len(WIDTHS) :].sum()), np.arange(len(y))
+    name_weight, first = float(weights[len(kinds) :].sum()), np.arange(len(y))
     held_out = np.hstack([embedding[first], name_weight * named]), held.subset(first).probabilities(weights)
     solved = regression.solve(np.eye(regression.base.shape[1], periods))
     fit = Fit(*solved, head, *held_out, name_weight, name_means)
@@ -145,7 +146,7 @@ def _points(spans: np.ndarray) -> np.ndarray:
 
 def _log_prior(counts: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """From the works in each period (..., periods). Fewer works are smoothed more, as in a kernel density estimate."""
-    width = max(1.0, len(edges) * counts.sum(axis=-1).mean() ** -0.5 / 2)
+    width = max(1.5, len(edges) * counts.sum(axis=-1).mean() ** -0.5 / 2)
     return np.log(counts @ bumps(len(edges) - 1, width) + _PRIOR_WORKS * np.diff(edges) / np.ptp(edges))
 
 

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from scmfa import Collection, Config, Model, Workspace
 from scmfa.attribution.fit import fit_model
+from scmfa.attribution.ruled_out import note_dates
 from scmfa.attribution.train import save
 from scmfa.embedding.dataset import scan
 
@@ -15,7 +17,7 @@ def changed(name, **cells):
     return lambda rows: [row | cells if name in row["file"] else row for row in rows]
 
 
-def test_a_date_model_is_trained_asked_scored_and_kept_current(cli, own_paintings, edit, tiny, report):
+def test_a_date_model_is_trained_asked_scored_and_kept_current(cli, own_paintings, edit, tiny):
     edit(changed("tiler-a-0", year="1910s"))
     edit(changed("swirler-a-01", year="n.d."))
     out = cli("train", own_paintings, "--task", "date", "--config", tiny).out
@@ -38,6 +40,11 @@ def test_a_date_model_is_trained_asked_scored_and_kept_current(cli, own_painting
     assert min(unseen["mean_error"], given["unseen_painters"]["mean_error"]) > given["mean_error"]
     assert "On unseen painters" in cli("evaluate", "--split", "cv").out
 
+    assert cli("audit", "--json").json["misdated"] == []
+    edit(changed("stippler-a-03", artist="Anonymous", year="1990"))
+    (doubt,) = cli("audit", "--json").json["misdated"]
+    assert doubt["expected"] == early["interval"] and "looks like" in doubt["reason"]
+
     edit(changed("tiler-b-01", year="1925"))
     assert "changed after the year model" in cli("predict", queries[0]).err
     cli("train")
@@ -59,9 +66,9 @@ def test_every_command_lives_beside_a_date_model(cli, trained, tiny, report):
     assert set(cli("evaluate", "--json").json) == {"artist", "year"}
     cli("embed", "--no-vectors", "--where", "date>=1924", "--output", "late.npz")
     arrays = np.load("late.npz")
-    assert {"embedding_artist", "embedding_year"} < set(arrays) and {len(array) for array in arrays.values()} == {
-        14 - 3
-    }
+    assert {"embedding_artist", "embedding_year"} < set(arrays)
+    late = sum(record.years[0] >= 1924 for record in Collection.load(trained).records)
+    assert {len(array) for array in arrays.values()} == {late}
     cli("influence")
     report()
 
@@ -109,3 +116,27 @@ def test_audit_finds_a_mistyped_year_with_no_model(cli, own_paintings, edit):
     ]
     assert found["reason"] in cli("audit").out
     assert cli("audit", "--where", "date<1900", "--json").json["misdated"] == []
+
+
+def test_each_upload_is_held_against_its_own_estimate(own_paintings):
+    def answers(interval):
+        painter = {"task": "artist", "label": "Tiler A", "candidates": [], "plausible": ["Tiler A", "Stippler A"]}
+        return [each | {"file": "upload"} for each in (painter, {"task": "year", "estimate": 0, "interval": interval})]
+
+    early, _, late, _ = note_dates(Collection.load(own_paintings), answers([1800, 1830]) + answers([1900, 1930]))
+    assert (early["ruled_out"], late["ruled_out"], late["date_warning"]) == (["Tiler A"], [], None)
+    assert "speaks against" in early["date_warning"] and early["date_warning"].endswith("allows is Stippler A.")
+
+
+def test_audit_leaves_out_details_that_the_table_ties_to_their_work(cli, own_paintings, edit):
+    images = own_paintings.parent / "images"
+    with Image.open(images / "swirler-a-01.jpg") as whole:
+        whole.crop((40, 30, whole.width - 30, whole.height - 40)).save(images / "detail.jpg", quality=95)
+    edit(lambda rows: [*rows, rows[9] | {"file": "images/detail.jpg"}])
+    assert len(cli("audit", own_paintings, "--json").json["duplicates"]) == 2
+    edit(
+        lambda rows: [
+            row | {"same_work": "x" * ("detail" in row["file"] or "swirler-a-01" in row["file"])} for row in rows
+        ]
+    )
+    assert len(cli("audit", own_paintings, "--json").json["duplicates"]) == 1

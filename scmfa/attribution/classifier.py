@@ -46,7 +46,7 @@ class Classifier:
     projection: Arrays  # codes/N and steps/N for block N, and the offset; perhaps names/ and watch/
     head: Head
     novelty: Arrays  # from `fit_novelty`. A model of format 1 has none
-    outliers: Arrays  # from `fit_outliers`
+    outliers: Arrays  # from `fit_picture_outliers`
     known: Arrays  # for each training work: labels, groups, hashes, embedding, probabilities, similarity, appearance
     names: list[str]
     digests: list[str]

@@ -24,7 +24,7 @@ from scmfa.errors import UserError
 from scmfa.learning.learner import Fit, Learner
 from scmfa.learning.names import Names
 from scmfa.learning.novelty import fit_novelty, fit_warning
-from scmfa.learning.outliers import fit_outliers
+from scmfa.learning.outliers import fit_picture_outliers
 from scmfa.storage import files, provenance
 from scmfa.storage.reading import portable
 
@@ -67,7 +67,7 @@ def assembled(
     )
     with runner.blas(1):
         novelty, alike = fit_novelty(appearance[np.searchsorted(rows, pictures)], y, dataset.groups[pictures])
-        outliers = fit_outliers(profiles, shipped.profile_covariance())
+        outliers = fit_picture_outliers(profiles, shipped.profile_covariance())
 
     projection = _projection(vectors, pictures, fit, named)
     known = {

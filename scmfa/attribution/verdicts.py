@@ -4,7 +4,7 @@ import numpy as np
 
 from scmfa.attribution.classifier import Classifier, Predictions
 from scmfa.learning.novelty import USUAL_THRESHOLD, class_similarities, is_close_view, novelty_of
-from scmfa.learning.outliers import outlier_score
+from scmfa.learning.outliers import picture_outlier_score
 
 # A picture is foreign when it is an outlier of the collection, and few known works are both so outlying and so novel.
 OUTLYING, JOINT_SHARE = 0.8, 0.02
@@ -12,7 +12,7 @@ OUTLYING, JOINT_SHARE = 0.8, 0.02
 
 def verdicts(model: Classifier, found: Predictions, profiles: np.ndarray) -> tuple[list[str], list[float]]:
     """For each answered picture, "known", "novel" or "foreign", and its novelty."""
-    (unknown, novelty), outlying = novel(model, found), outlier_score(model.outliers, profiles)
+    (unknown, novelty), outlying = novel(model, found), picture_outlier_score(model.outliers, profiles)
     foreign = (outlying > OUTLYING) & ((1 - outlying) * (1 - novelty) < JOINT_SHARE) & ~found.held_out
     return np.select([foreign, unknown], ["foreign", "novel"], "known").tolist(), novelty.tolist()
 

@@ -7,6 +7,9 @@ from PIL import Image
 _SIDES = (144, 72, 36)
 _CELLS = 18
 _QUANTILES = np.array([0.05, 0.3, 0.7, 0.97])
+TONES = np.r_[0:4, 12:16, 24:28, 36:40]  # the places in a profile that describe luma alone
+_COARSEST_EDGES = [27, 31, 35]  # those of the strongest edges of Y, Cb and Cr at the coarsest scale
+_FAINT = 10
 
 
 def profile(rgb: np.ndarray) -> np.ndarray:
@@ -23,3 +26,9 @@ def profile(rgb: np.ndarray) -> np.ndarray:
     ordered = np.sort(np.concatenate(measures)), np.sort(colours)
     quantiles = [values[:, (_QUANTILES * values.shape[1]).astype(int)] for values in ordered]
     return np.concatenate(quantiles, axis=None).astype(np.float32)
+
+
+def is_monochrome(profiles: np.ndarray) -> np.ndarray:
+    """Which pictures (m,) are grey or of one tint, as a sepia print is: colour has faint edges beside luma."""
+    edges = profiles[:, _COARSEST_EDGES]
+    return edges[:, 1:].max(axis=1) < edges[:, 0] - np.log(_FAINT)

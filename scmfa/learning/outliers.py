@@ -5,12 +5,28 @@ The discriminant features cannot say: they keep only what tells known classes ap
 
 import numpy as np
 
+from scmfa.features.profile import TONES, is_monochrome
 from scmfa.neighbors import nearest
 from scmfa.pca import spectrum
 
 _NEIGHBOURS = 5
 _FOLDS = 5
 _PRIOR_WORKS = 50  # that the covariance of paintings at large counts for
+
+
+def fit_picture_outliers(profiles: np.ndarray, prior: np.ndarray) -> dict[str, np.ndarray]:
+    """`fit_outliers` on whole profiles, and under `tones/` on their luma alone."""
+    tones = fit_outliers(profiles[:, TONES], prior[np.ix_(TONES, TONES)])
+    return fit_outliers(profiles, prior) | {f"tones/{name}": array for name, array in tones.items()}
+
+
+def picture_outlier_score(arrays: dict[str, np.ndarray], profiles: np.ndarray) -> np.ndarray:
+    """`outlier_score`, but a monochrome print is not held to be an outlier for the colour that it lacks."""
+    scores, monochrome = outlier_score(arrays, profiles), is_monochrome(profiles)
+    tones = {name.removeprefix("tones/"): array for name, array in arrays.items() if name.startswith("tones/")}
+    if tones and monochrome.any():
+        scores[monochrome] = np.minimum(scores[monochrome], outlier_score(tones, profiles[monochrome][:, TONES]))
+    return scores
 
 
 def fit_outliers(profiles: np.ndarray, prior: np.ndarray | None = None) -> dict[str, np.ndarray]:

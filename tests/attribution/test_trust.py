@@ -12,11 +12,14 @@ from scmfa import Collection, Config, UserError, Workspace
 from scmfa.attribution.apply import predict_rows
 from scmfa.attribution.claim_scores import claim_scores
 from scmfa.attribution.unknown import fit_without
+from scmfa.attribution.verdicts import OUTLYING
 from scmfa.embedding import degradations
 from scmfa.embedding.embedders import Batch
 from scmfa.embedding.fitting import layout
 from scmfa.embedding.vectors import Vectors
+from scmfa.features.profile import profile
 from scmfa.learning import learner
+from scmfa.learning.outliers import outlier_score, picture_outlier_score
 from scmfa.storage import files
 
 
@@ -123,3 +126,12 @@ def test_evaluate_reports_the_warning_of_unknown_painters(paintings, tmp_path, t
     assert rates["n_known"] == evaluation.scores["n_test"]
     # The streamed solver is refitted without one painter, where the dual leaves each out in turn.
     assert (rates["n_unknown"] < 12) == (largest_square == 10)
+
+
+def test_a_sepia_print_is_not_foreign_for_its_lack_of_colour_and_grey_noise_still_is(trained):
+    dataset, model = trained
+    greys = [Image.fromarray(dataset.sources[row].pixels()).convert("L") for row in dataset.part("test")]
+    greys.append(Image.fromarray(np.random.default_rng(0).integers(0, 2, (40, 40), np.uint8) * 255).resize((300, 300)))
+    profiles = np.stack([profile(np.array(ImageOps.colorize(grey, "#1e0f00", "#fff0d2"))) for grey in greys])
+    *prints, noise = picture_outlier_score(model.outliers, profiles)
+    assert np.median(prints) < OUTLYING < min(noise, np.median(outlier_score(model.outliers, profiles)))

@@ -62,4 +62,4 @@ def test_leaving_a_class_out_in_closed_form_equals_a_refit_without_it():
         targets = regression.codes[y[y != label]]
         refit = Ridge(0.3 * x.var(axis=0).sum()).fit(x[y != label], targets)
         expected = refit.predict(x[y == label]) - targets.mean(axis=0)
-        np.testing.assert_allclose(regression.without_class()[y == label, :3], expected, atol=1e-6)
+        np.testing.assert_allclose(regression.without(y)[y == label, :3], expected, atol=1e-6)

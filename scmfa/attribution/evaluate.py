@@ -22,7 +22,7 @@ from scmfa.attribution.unknown import unknown_label_rates
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates
-from scmfa.dataset.splits import assign_folds, merge_groups
+from scmfa.dataset.splits import assign_folds
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.embedding.fitting import fit_pipeline
 from scmfa.embedding.vectors import Vectors

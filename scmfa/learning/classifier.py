@@ -99,7 +99,7 @@ def fit_head(
             logits[rows] = Head(arrays | {"weights": weights}).logits(embedding)
             logits[rows, y[rows]] -= np.inf if as_strangers else 0
             in_class[rows] = in_class_score(arrays, embedding, logits[rows])
-        return HeldOut(logits, in_class, exact=not as_strangers or without_class is not None)
+        return HeldOut(logits, in_class, exact=not as_strangers or without is not None)
 
     # With one of two classes left out there is nothing to learn. Only the dual form can leave a class out cheaply, so
     # elsewhere a work's own class is merely struck from its answer.

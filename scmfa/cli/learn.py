@@ -160,7 +160,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         rows.append(("Plausible set", f"holds the label for {scores['coverage']:.1%}, with {size}"))
     print_table(rows)
     if unknown := scores.get("unknown_labels"):
-        one = "painter" if evaluation.task == "artist" else f"{evaluation.task} label"
+        one = "painter" if evaluation.task == "artist" else f"{evaluation.task} label".removeprefix("label ")
         say(
             f"  Unknown {one}s: with each left out of training in turn, the warning caught {unknown['caught']:.0%} of "
             f"their works. It was a false alarm on {unknown['false_alarms']:.0%} of the works of known {one}s."

@@ -27,6 +27,7 @@ _PAINTERS_TO_EXPECT_OTHERS = 25  # with so many, a new work is as likely to be b
 _POINTS = (np.arange(5) + 0.5) / 5  # that stand for a span
 _LEAST_TAIL = 1e-3
 _FOLDS = 10
+_WEIGHED_ROWS = 6000  # are enough for a few weights
 
 
 class DateFit(NamedTuple):
@@ -46,7 +47,7 @@ class _HeldOut(NamedTuple):
     spans: np.ndarray  # (n, 2)
     counts: np.ndarray  # (n,)
 
-    def subset(self, rows: np.ndarray) -> "_HeldOut":
+    def subset(self, rows: np.ndarray | slice) -> "_HeldOut":
         return _HeldOut(self.evidence[:, rows], self.log_prior[rows], self.spans[rows], self.counts[rows])
 
     def probabilities(self, weights: np.ndarray) -> np.ndarray:
@@ -84,7 +85,7 @@ def learn_dates(
 
     # 3 and 4. The head, and again without each fold of painters, to score it fairly.
     def fit_head(works: _HeldOut) -> tuple[DateHead, np.ndarray]:
-        weights = _weights(works, edges)
+        weights = _weights(works.subset(slice(None, None, 1 + len(works.counts) // _WEIGHED_ROWS)), edges)
         tail = _tail(works.subset(judged(works.spans)), weights, edges, settings.coverage)
         arrays = {
             "edges": edges,

@@ -96,6 +96,8 @@ def claim(given: Given, picture: str, query: Annotated[Claiming, Query()]) -> Re
     if session.now.is_behind:  # the page outlives any warning in the app
         raise HTTPException(409, "The models are not up to date with the catalogue. Try again when they are.")
     results = _results(given, found, query.model_copy(update={"claim": query.label}))
+    if picture in session.now.rows and (caption := session.now.work(session.now.row(picture))["caption"]) != found.name:
+        results = [each | {"caption": caption} for each in results]
     with _explaining:
         page = page_of(Evidence(KnownWorks(session.workspace, session.now.collection), found.image), results)
     return Response(page, media_type="text/html", headers=attachment("claim.html") if query.download else None)

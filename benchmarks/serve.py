@@ -216,7 +216,7 @@ with tempfile.TemporaryDirectory() as temporary, sync_playwright() as driver:
         shutil.copytree(arguments.workspace, workspace.path)
     while workspace.decisions.times():
         workspace.decisions.undo()
-    catch_up(workspace, workspace.collection())
+    catch_up(workspace, workspace.collection(), [header["task"] for header in workspace.model_headers()])
     chromium, found = shutil.which("chromium"), []
     for measure in measured(driver.chromium.launch(executable_path=chromium), scratch):
         print(*measure, sep=" | ", file=sys.stderr)

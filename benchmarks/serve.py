@@ -48,7 +48,7 @@ def spread(times: list[float]) -> str:
 
 
 def first_screen(browser: Browser, workspace: Workspace) -> float:
-    with browser.new_page() as page, served(workspace) as server:
+    with browser.new_page(bypass_csp=True) as page, served(workspace) as server:
         page.goto(server.url, wait_until="commit")
         page.wait_for_function(f"document.querySelector({USABLE!r})")
         return time.perf_counter() - server.started
@@ -56,7 +56,7 @@ def first_screen(browser: Browser, workspace: Workspace) -> float:
 
 def answers(browser: Browser, server: Server, scratch: Path) -> list[float]:
     times, paths = [], workspace.collection().paths
-    with browser.new_page() as page:
+    with browser.new_page(bypass_csp=True) as page:
         for seed, row in enumerate(random.choice(len(paths), 7)):
             (file := scratch / "photograph.jpg").write_bytes(photograph(paths[row], seed))
             page.goto(f"{server.url.partition('?')[0] if times else server.url}#ask")

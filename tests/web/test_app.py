@@ -92,10 +92,10 @@ def test_a_picture_gets_the_answers_of_predict_and_its_corners_can_be_moved(app,
 
     page.get_by_role("link", name="Show the evidence").first.click()
     expect(page.locator(".evidence")).to_contain_text(f"speak for {painter['label']}")
-    page.get_by_label("It is said to be by").fill("Nobody at all")
+    page.get_by_label("that is claimed").fill("Nobody at all")
     page.keyboard.press("Enter")
     expect(page.locator(".claim .warning")).to_contain_text("Nobody at all")
-    page.get_by_label("It is said to be by").fill("claude monet")
+    page.get_by_label("that is claimed").fill("claude monet")
     page.keyboard.press("Enter")
     expect(page.locator(".finding")).to_contain_text("Claude Monet")
     with page.expect_popup() as popup:

@@ -16,7 +16,8 @@ async function decide(path, body, text) {
 
 const undo = () => server.decisions.undo && perform(() => decide("undo", {}, `Undone: ${server.decisions.undo}`));
 const undoButton = () => server.decisions.undo && button("Undo", undo, { title: server.decisions.undo });
-const named = (works) => (works.length > 1 ? counted(works.length, "file") : captionOf(works[0]).join(", "));
+const named = (works) =>
+  works.length > 1 ? counted(works.length, "file") : (data.titles[works[0]] ?? fileName(works[0]));
 
 function correct(works, column, value) {
   const text = `Saved for ${named(works)}. ${columnTitle(column)}: ${value || "none"}.`;
@@ -63,9 +64,8 @@ function correctButton(label, work, task, key = `${idOf(work)} ${task}`) {
 
 const labelDecisions = (kind, { work, task, suggested }) =>
   actions(
-    button("Accept", () => perform(() => correct([work], task, suggested)), {
-      class: "button primary",
-      "aria-label": `Accept ${suggested}`,
+    button(kind === "doubt" ? "Accept the change" : "Accept", () => perform(() => correct([work], task, suggested)), {
+      title: `${columnTitle(task)}: ${suggested}`,
     }),
     dismissButton("Reject", [work], { kind, column: task, label: suggested }),
     correctButton("Correct…", work, task),

@@ -79,7 +79,7 @@ function claimPart(question, answers, error) {
           go(here({ claim: values.get("claim").trim(), date: values.get("date")?.trim() })),
         ),
       },
-      choiceBox("claim", "It is said to be by, or in the style of", labels, { value: param("claim") ?? "" }),
+      choiceBox("claim", "The painter or style that is claimed", labels, { value: param("claim") ?? "" }),
       yearRange().length && field("Its date, if known", html("input", { name: "date", value: param("date") ?? "" })),
       html("button", { class: "button" }, "Test"),
     ),
@@ -87,7 +87,7 @@ function claimPart(question, answers, error) {
     tested &&
       html(
         "div",
-        { role: "status" },
+        { role: "status", mounted: (element) => element.scrollIntoView({ block: "nearest" }) },
         html("p", { class: "finding" }, finding),
         reasons.map((reason) => html("p", {}, reason)),
         server.status.behind

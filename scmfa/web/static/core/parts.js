@@ -53,13 +53,16 @@ const scroller = (key) => ({
   mounted: (element) => (element.scrollTop = scrollPositions.get(key) ?? 0),
 });
 
+// A file's name wraps after an underscore, and not in the middle of a word.
+const breakable = (text) => text.split(/(?<=_)/).map((part, place) => [place > 0 && html("wbr"), part]);
+
 function thumbnail(work, lines = captionOf(work)) {
   const [id, name] = [idOf(work), captionOf(work).join(", ")];
   return html(
     "a",
     { key: id, class: "thumbnail", href: here({ work: id }), title: name, "data-file": data.files[work] },
     html("span", { class: "mount" }, picture(pictureUrl(id), lines.length ? "" : name)),
-    lines.map((line) => html("span", { class: "caption" }, line)),
+    lines.map((line) => html("span", { class: "caption" }, breakable(line))),
   );
 }
 

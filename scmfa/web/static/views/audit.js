@@ -1,6 +1,9 @@
 // The audit: doubted labels and dates, copies, and suggestions for unlabelled works. In the app it is where to curate.
 "use strict";
 
+// Copies that are filed under different painters come first.
+const paintersAmong = ({ works }) => new Set(works.map(makerOf)).size;
+
 const AUDIT_PARTS = {
   doubt: {
     title: "Doubts",
@@ -12,7 +15,9 @@ const AUDIT_PARTS = {
   copies: {
     title: "Copies",
     about: "The same picture in several files, perhaps resized, cropped or photographed again.",
-    entries: () => data.audit.duplicates.map((works) => ({ works })),
+    entries: memo(() =>
+      data.audit.duplicates.map((works) => ({ works })).sort((a, b) => paintersAmong(b) - paintersAmong(a)),
+    ),
     draw: copiesCard,
   },
   date: {

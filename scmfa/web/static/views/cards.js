@@ -74,7 +74,11 @@ function disagreements(works) {
 function copiesCard(entry) {
   const [{ works }, key] = [entry, entry.works.map(idOf).join(" ")];
   const differing = disagreements(works);
-  const labelled = differing.filter(({ column }) => !column.part && column.name !== "artist");
+  // Numbers, descriptions and the like differ between any two rows, so they are only named.
+  const isLabel = ({ column }) =>
+    ["artist", "style"].includes(column.name) || column.part === "date" || 2 * column.names.length <= data.files.length;
+  const [conflicts, others] = [differing.filter(isLabel), differing.filter((each) => !isLabel(each))];
+  const labelled = conflicts.filter(({ column }) => !column.part && column.name !== "artist");
   const tile = (work) =>
     thumbnail(
       work,
@@ -88,7 +92,9 @@ function copiesCard(entry) {
     "article",
     { key, class: "card copies" },
     paged(`copies ${key}`, "pair", works, tile, COPIES_AT_FIRST),
-    differing.map(conflict),
+    conflicts.map(conflict),
+    others.length &&
+      note(`Their rows also differ in: ${others.map(({ column }) => columnTitle(column.name)).join(", ")}.`),
     LIVE ? copiesDecisions(entry, differing) : actions(compareLink(idOf(works[0]), idOf(works[1]))),
   );
 }

@@ -43,8 +43,11 @@ function wallPart(works) {
   );
 }
 
-function toolbar(onWall) {
-  const orders = [["", "Best match first"], ...usefulOrders().map(([name, order]) => [name, order.label])];
+function toolbar(onWall, isRanked) {
+  const orders = [
+    ["", isRanked ? "Best match first" : "In the catalogue's order"],
+    ...usefulOrders().map(([name, order]) => [name, order.label]),
+  ];
   const ways = [
     ["wall", "Map"],
     ["list", "List"],
@@ -98,7 +101,7 @@ function drawExplore() {
     "Works that look alike hang together. Drag to move, scroll or pinch to zoom, and click a work to open it.",
   );
   return [
-    toolbar(onWall),
+    toolbar(onWall, ranking || param("q")),
     html(
       "div",
       { class: "browser" },

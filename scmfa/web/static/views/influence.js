@@ -85,6 +85,12 @@ function likenessSlider(edges) {
     }),
     html("output", { for: "threshold" }, `${least}`),
     html("span", { id: "graph-status", class: "note", role: "status" }, status),
+    !edges.length &&
+      weaker.length &&
+      quiet(
+        "Show the strongest links",
+        here({ least: Math.floor(100 * weaker.slice(0, Math.ceil(nodes.length / 2)).at(-1).correlation) / 100 }),
+      ),
   );
 }
 

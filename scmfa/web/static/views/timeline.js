@@ -1,7 +1,7 @@
 // The painters along the years, with an arrow from each one's likeliest source. A chosen painter has all of theirs.
 "use strict";
 
-const [TIMELINE_WIDTH, TIMELINE_ROW, NAME_ROOM] = [860, 24, 190];
+const [TIMELINE_ROW, NAME_ROOM] = [24, 160];
 
 // Round values that divide a range into at most `most` steps.
 function ticksOf(low, high, most) {
@@ -12,9 +12,10 @@ function ticksOf(low, high, most) {
 
 function timelineDiagram() {
   const { nodes, timeline } = data.influence;
+  const fullWidth = Math.min(innerWidth, 860);
   const years = timeline.nodes.flatMap((node) => nodes[node].active);
   const [first, last] = [Math.min(...years) - 5, Math.max(...years) + 5];
-  const x = (year) => 20 + ((TIMELINE_WIDTH - NAME_ROOM - 20) * (year - first)) / (last - first);
+  const x = (year) => 20 + ((fullWidth - NAME_ROOM - 20) * (year - first)) / (last - first);
   const rows = new Map(timeline.nodes.map((node, place) => [node, (place + 0.7) * TIMELINE_ROW]));
   const height = (rows.size + 0.5) * TIMELINE_ROW;
   const chosen = nodes.indexOf(nodeNamed(param("name")));
@@ -53,18 +54,18 @@ function timelineDiagram() {
       svg("text", { x: x(active[0]) + width + 7, y: y + 4 }, name),
     );
   };
-  const ticks = ticksOf(first, last, 10);
+  const ticks = ticksOf(first, last, (fullWidth - NAME_ROOM) / 60);
   return html(
     "div",
     { class: "timeline" },
     svg(
       "svg",
-      { class: "axis", viewBox: `0 0 ${TIMELINE_WIDTH} 26` },
+      { class: "axis", viewBox: `0 0 ${fullWidth} 26` },
       ticks.map((year) => svg("text", { x: x(year), y: 18 }, yearName(year))),
     ),
     svg(
       "svg",
-      { viewBox: `0 0 ${TIMELINE_WIDTH} ${height}` },
+      { viewBox: `0 0 ${fullWidth} ${height}` },
       ticks.map((year) => svg("path", { class: "rule", d: `M${x(year)} 0V${height}` })),
       arrows.filter((ends) => ends.every((node) => rows.has(node))).map(arrow),
       [...rows].map(bar),

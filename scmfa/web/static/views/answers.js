@@ -24,7 +24,9 @@ function answerPart({ task, candidates, estimate, interval, catalogued, warnings
     { key: task, class: warnings.length ? "attribution doubted" : "attribution" },
     html("h3", {}, `${columnTitle(task)}: ${candidates ? "closest to" : "by its look"}`),
     warnings.map(warning),
-    candidates ? html("ol", {}, candidates.map(candidate)) : dated(),
+    candidates
+      ? html("ol", {}, candidates.filter((each, rank) => rank < 3 || each.probability >= 0.01).map(candidate))
+      : dated(),
     note(joined(notes, " ")),
   );
 }

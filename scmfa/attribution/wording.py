@@ -55,7 +55,8 @@ def answer_notes(result: Result) -> list[str]:
     notes, noun = [], _noun(result["task"])
     if work := result.get("same_work"):
         label = work["label"] or (work.get("attribution") if result["task"] == "artist" else None)
-        notes.append(f"The catalogue gives its {noun} as {label}." if label else f"The catalogue gives it no {noun}.")
+        given = f"its {noun} as {label.removesuffix('.')}" if label else f"it no {noun}"
+        notes.append(f"The catalogue gives {given}.")
     if result["held_out"]:
         notes.append("The model learned from this work, so this is its answer with the work held out.")
     return notes

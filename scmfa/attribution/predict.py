@@ -53,7 +53,8 @@ def predict(
         _encode, [model.pipeline for model in models], crop if crop is None else parse_crop(crop), runner.device
     )
     images = [images] if isinstance(images, Image) else images
-    encoded, results = encode_queries(images, encode, runner.spread), []
+    encoded = encode_queries(images, encode, runner.spread)
+    results: list[Result] = []
     while batch := list(islice(encoded, _ANSWERED_AT_ONCE)):
         paths, queries = zip(*batch, strict=True)
         if crop is None and not results:

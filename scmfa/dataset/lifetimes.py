@@ -51,8 +51,8 @@ def read_lifetimes(path: Path, painters: Sequence[str], words: Words) -> dict[st
             if life := _agreed_life(painter, own, words, warnings):
                 lives[painter] = life
         if not lives:
-            names = f"It names {listed(rows, 3) or 'nobody'}, and the collection has {listed(painters, 3)}."
-            raise UserError(f"it gives the years of no painter in the collection. {' '.join(warnings[-2:]) or names}")
+            both = f"It names {listed(rows, 3) or 'nobody'}, and the collection has {listed(painters, 3)}."
+            raise UserError(f"it gives the years of no painter in the collection. {' '.join(warnings[-2:]) or both}")
     except UserError as error:
         raise UserError(f"{printable(path.name)}: {error}") from error
     except OSError as error:

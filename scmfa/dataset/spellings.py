@@ -28,7 +28,7 @@ def same_names(names: Iterable[str], others: Iterable[str], words: Words) -> dic
 def near_names(names: Iterable[str], others: Iterable[str], words: Words) -> dict[str, list[str]]:
     """For each name, the others that are a shorter or longer form of it, or a letter apart."""
     found: dict[str, list[str]] = {name: [] for name in names}
-    wanted, offered = defaultdict(list), defaultdict(list)
+    wanted, offered = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for index, side in (wanted, found), (offered, others if found else ()):
         for name in side:
             if person := _person(name, words):

@@ -63,7 +63,8 @@ class RobustVectors:
 
     def watch(self) -> files.Arrays:
         """What a model needs to measure a picture's damage against these works'."""
-        arrays, shares = {}, []
+        arrays: files.Arrays = {}
+        shares = []
         for block, measures in self._measures.items():
             leading, squares = measures[self.rows, :-1][:, : quality.WATCHED], measures[self.rows, -1]
             codes, steps = quantise(self._bases[block][:, : quality.WATCHED])

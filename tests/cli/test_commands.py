@@ -258,6 +258,7 @@ def test_the_paper_preset_trains_on_its_57_distinct_blocks(cli, paintings):
     assert training.summary()["tasks"]["style"]["held_out_accuracy"] > 0.7
 
 
-def test_the_best_preset_adds_both_backbones_to_the_default():
-    default, best = Config.preset().blocks, Config.preset("best").blocks
-    assert best[: len(default)] == default and len({row.options["weights"] for row in best[len(default) :]}) == 2
+@pytest.mark.parametrize("preset", ["deep", "best"])
+def test_a_preset_adds_one_pass_of_a_network_to_the_default(preset):
+    default, blocks = Config.preset().blocks, Config.preset(preset).blocks
+    assert blocks[: len(default)] == default and len({row.network() for row in blocks[len(default) :]}) == 1

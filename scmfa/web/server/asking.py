@@ -41,8 +41,8 @@ class Claiming(Question):
 
 class Search(Body):
     text: Annotated[str | None, Field(max_length=2000)] = None
-    like: list[str] = Field([], max_length=_MOST_PICTURES)
-    dislike: list[str] = Field([], max_length=_MOST_PICTURES)
+    like: list[str] = Field(default=[], max_length=_MOST_PICTURES)
+    dislike: list[str] = Field(default=[], max_length=_MOST_PICTURES)
     region: tuple[float, float, float, float] | None = None
     crop: Cropping = None
     among: list[str] | None = None

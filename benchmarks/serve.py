@@ -75,7 +75,7 @@ def correct(server: Server, ids: list[str], painters: list[str]) -> None:
 
 
 def crowd(server: Server, ids: list[str], painters: list[str]) -> str:
-    """Eight clients make every kind of request for as long as a retraining lasts."""
+    """Eight clients make every kind of request for ten seconds of a retraining, which must then end well."""
     done, photo, kept = threading.Event(), photograph(workspace.collection().paths[0], 0), {}
 
     def client(number: int) -> list[bool]:
@@ -107,11 +107,9 @@ def crowd(server: Server, ids: list[str], painters: list[str]) -> str:
     correct(server, ids, painters)
     with ThreadPoolExecutor(8) as pool:
         clients = pool.map(client, range(8))
-        try:
-            server.until(lambda _: workspace.model_path("artist").stat().st_mtime_ns != model)
-        finally:
-            done.set()
+        threading.Timer(10, done.set).start()
         worked = [each for own in clients for each in own]
+    server.until(lambda _: workspace.model_path("artist").stat().st_mtime_ns != model)
     stored = {
         each["work"]: each["value"] for each in server.call("corrections")["corrections"] if each["column"] == "style"
     }

@@ -1,6 +1,5 @@
 """What serve.py measures with: a server in a process of its own, photographs, and a large synthetic collection."""
 
-import csv
 import io
 import json
 import shutil
@@ -10,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -23,6 +22,8 @@ from PIL import Image
 from scmfa import Workspace, catch_up
 from scmfa.canvas.simulate import simulate
 from scmfa.dataset.decode import decode
+from scmfa.dataset.spreadsheet import write_table
+from scmfa.encoders.palette import picture_palette
 from scmfa.web.pictures import hang_wall
 
 
@@ -41,7 +42,7 @@ class Server:
         return (self.client.post(path, json=body) if body else self.client.get(path)).raise_for_status().json()
 
     def until(self, holds: Callable[[Any], Any]) -> None:
-        while not holds(status := self.call("status")):
+        while not holds(status := self.call("status")) and not status["error"]:
             time.sleep(0.1)
         assert not status["error"], status["error"]
 
@@ -72,30 +73,30 @@ def photograph(path: Path, seed: int) -> bytes:
 
 def large_workspace(workspace: Workspace, folder: Path, works: int) -> Workspace:
     """A table whose files are links to the collection's. The new rows are marked test, so the models stay."""
-    if (large := Workspace(folder / "workspace")).path.exists():
+    if not (large := Workspace(folder / "workspace")).path.exists():
+        collection, rows = workspace.collection(), []
+        (folder / "images").mkdir(parents=True)
+        for number in range(works):
+            row, name = number % len(collection), f"images/{number}.jpg"
+            (folder / name).symlink_to(collection.paths[row])
+            said = [collection.labels[task][row] for task in ("artist", "style")]
+            split = collection.split[row] if number == row else "test"
+            rows.append([name, f"SK-{number}", *said, f"Study no. {number}", 1400 + number % 600, split])
+        header = ["file", "accession number", "artist", "style", "title", "date", "split"]
+        write_table(folder / "catalogue.csv", header, rows)
+        shutil.copytree(workspace.path, large.path, ignore=shutil.ignore_patterns("indexes"))
+        large.note(large.collection(folder / "catalogue.csv"), use=True)
+    with patch("scmfa.web.catch_up.hang_wall", _quick_wall):
         catch_up(large, large.collection())
-        return large
-    collection, rows = workspace.collection(), []
-    (folder / "images").mkdir(parents=True)
-    for number in range(works):
-        row, name = number % len(collection), f"images/{number}.jpg"
-        (folder / name).symlink_to(collection.paths[row])
-        said = [collection.labels[task][row] for task in ("artist", "style")]
-        split = collection.split[row] if number == row else "test"
-        rows.append([name, f"SK-{number}", *said, f"Study no. {number}", 1400 + number % 600, split])
-    with (folder / "catalogue.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([["file", "accession number", "artist", "style", "title", "date", "split"], *rows])
-    shutil.copytree(workspace.path, large.path, ignore=shutil.ignore_patterns("indexes"))
-    large.note(collection := large.collection(folder / "catalogue.csv"), use=True)
-
-    def quick_wall(sources: list[Any], *rest: Any) -> Any:
-        firsts = {source.key: source for source in sources}
-        small = cache(lambda key: firsts[key].pixels()[::8, ::8])
-        return hang_wall([SimpleNamespace(pixels=lambda key=each.key: small(key)) for each in sources], *rest)
-
-    with patch("scmfa.web.catch_up.hang_wall", quick_wall):
-        catch_up(large, collection)
     return large
+
+
+def _quick_wall(sources: list[Any], *rest: Any) -> Any:
+    """Each distinct picture is read once, and all have the first one's palette."""
+    firsts, palette = {source.key: source for source in sources}, picture_palette(sources[0].pixels())
+    small = cache(lambda key: firsts[key].pixels()[::5, ::5].copy())
+    with patch("scmfa.web.pictures.picture_palette", lambda _: palette):
+        return hang_wall([SimpleNamespace(pixels=partial(small, each.key)) for each in sources], *rest)
 
 
 def peak_gigabytes(process: int) -> list[float]:

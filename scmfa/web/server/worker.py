@@ -22,7 +22,7 @@ from scmfa.web.presets import download_bytes
 from scmfa.web.stored import inputs_of
 
 log = logging.getLogger("scmfa")
-_NICENESS = 10
+_NICENESS = 5  # so that pages and answers come first
 
 
 class Channel(logging.Handler):

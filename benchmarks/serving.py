@@ -21,10 +21,12 @@ from PIL import Image
 
 from scmfa import Workspace, catch_up
 from scmfa.canvas.simulate import simulate
+from scmfa.dataset.corrected import uncorrected
 from scmfa.dataset.decode import decode
 from scmfa.dataset.spreadsheet import write_table
 from scmfa.encoders.palette import picture_palette
 from scmfa.web.pictures import hang_wall
+from scmfa.web.server.readings import keep
 
 
 @dataclass
@@ -87,7 +89,8 @@ def large_workspace(workspace: Workspace, folder: Path, works: int) -> Workspace
         shutil.copytree(workspace.path, large.path, ignore=shutil.ignore_patterns("indexes"))
         large.note(large.collection(folder / "catalogue.csv"), use=True)
     with patch("scmfa.web.catch_up.hang_wall", _quick_wall):
-        catch_up(large, large.collection())
+        catch_up(large, collection := large.collection())
+    keep(large, uncorrected(collection))  # as an earlier start of the app does
     return large
 
 

@@ -194,6 +194,11 @@ class Workspace:
         collection : Collection
             With the workspace's `Corrections`. Label folders have the name of the task that they were trained as.
         """
+        data, options = self.to_read(data, **reading)
+        return self.named(Collection.load(data, exclude=[self.path], **options))
+
+    def to_read(self, data: str | Path | None = None, **reading: Any) -> tuple[str | Path, dict[str, Any]]:
+        """The place and the options that `collection` takes these arguments to mean."""
         if data is None:
             data, origin = self.last_collection(), "the one last used"
             if data is None:
@@ -202,8 +207,7 @@ class Workspace:
                 raise UserError("No collection is named. Give a folder or a table, or set SCMFA_DATA.")
             log.info("Collection: %s (%s)", data, origin)
         options = self.reading_options(Path(os.path.realpath(os.path.expanduser(data))))  # noqa: PTH111
-        options |= {name: value for name, value in reading.items() if value is not None}
-        return self.named(Collection.load(data, exclude=[self.path], **options))
+        return data, options | {name: value for name, value in reading.items() if value is not None}
 
     def last_collection(self) -> Path | None:
         """Where the workspace's collection is, or was."""

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 from scmfa import Config, Model, Workspace
+from scmfa.web.server import readings
 
 
 def test_a_curator_trains_corrects_and_sends(start, workspace, own_paintings, tiny):
@@ -104,3 +105,20 @@ def test_an_image_that_goes_with_no_change_to_the_table_is_noticed_by_the_next_j
     assert not app.settled()["behind"]
     data = app.ask("data")
     assert data["analysed"] and gone["id"] not in data["ids"] and len(data["ids"]) == len(data["palettes"])
+
+
+def test_a_large_collection_opens_as_last_read_and_is_then_read_again(start, workspace, own_paintings, monkeypatch):
+    monkeypatch.setattr(readings, "LARGE", 1)
+    workspace.create()
+    workspace.note(collection := workspace.collection(own_paintings))
+    readings.keep(workspace, collection)
+    data, options = workspace.to_read()
+    recalled = readings.recall(workspace, data, options)
+    assert (recalled, recalled.reading, recalled.times) == (collection, collection.reading, collection.times)
+    assert readings.recall(workspace, data, options | {"artist_column": "style"}) is None
+    collection.paths[0].unlink()
+    app = start(workspace)
+    app.until(lambda _: app.ask("works")["total"] == len(collection) - 1)
+    assert len(readings.recall(workspace, data, options)) == len(collection) - 1
+    own_paintings.write_text(own_paintings.read_text().replace("Tiler A", "Tiler Z"))
+    assert readings.recall(workspace, data, options) is None

@@ -51,7 +51,10 @@ def run(
 
     def watch() -> None:
         try:
-            _repeat(session.keep_up, closing)
+            if not closing.wait(_FIRST_PAGE):
+                with suppress(UserError, OSError):
+                    session.confirm()
+            _repeat(session.keep_up, closing, 0)
         finally:
             closing.wait()
             server.should_exit = True
@@ -62,7 +65,10 @@ def run(
         if not (session.now.is_behind and session.jobs.running):  # the models are about to change
             warm_up(of_models(session.now.headers)["models"])
 
-    threads = [threading.Thread(target=each, daemon=True) for each in (watch, partial(_repeat, keep_warm, closing))]
+    threads = [
+        threading.Thread(target=each, daemon=True)
+        for each in (watch, partial(_repeat, keep_warm, closing, _FIRST_PAGE))
+    ]
     for thread in threads:
         thread.start()
     try:
@@ -74,8 +80,7 @@ def run(
         session.jobs.close()
 
 
-def _repeat(action: Callable[[], None], closing: threading.Event) -> None:
-    pause = _FIRST_PAGE
+def _repeat(action: Callable[[], None], closing: threading.Event, pause: float) -> None:
     while not closing.wait(pause):
         pause, started = _AFTER_A_FAILURE, time.monotonic()
         with suppress(UserError, HTTPException, OSError, MemoryError):  # a request meets it too, and reports it

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from scmfa.dataset.collection import Collection
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
+from scmfa.web.server.readings import recall
 
 if TYPE_CHECKING:
     from scmfa.config import Config
@@ -93,7 +94,8 @@ def serve(
     ...     build_opener(ProxyHandler({})).open(app.url.replace("/?", "/api/works?")).status
     200
     """
-    collection = workspace.collection(data, **reading | (config.reading if config else {}))
+    data, options = workspace.to_read(data, **reading | (config.reading if config else {}))
+    collection = recall(workspace, data, options) or workspace.collection(data, **options)
     listener = _listener(port)
     try:
         workspace.create()

@@ -13,6 +13,7 @@ from scmfa.errors import UserError, explained
 from scmfa.storage.files import key_of
 from scmfa.storage.workspace import Workspace
 from scmfa.web import stored
+from scmfa.web.server import readings
 from scmfa.web.server.jobs import Jobs
 from scmfa.web.server.snapshot import Snapshot, id_of
 
@@ -61,6 +62,15 @@ class Session:
             is_stale = self.now.is_behind or (self.now.has_learned and not self._has_started)
             if self._is_due and is_stale and not self.jobs.running:
                 self.start("update")
+
+    def confirm(self) -> None:
+        """Read a large collection again, since it may only have been recalled, and keep that for the next start."""
+        if len(before := self._collection) >= readings.LARGE:
+            collection = self._load(before.options)  # without the lock, which a correction would wait for
+            readings.keep(self.workspace, collection)
+            with self._lock:
+                if collection.options == self._collection.options:
+                    self._adopt(collection)
 
     def start(self, kind: str, **arguments: Any) -> None:
         with self._lock:

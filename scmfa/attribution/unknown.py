@@ -14,6 +14,8 @@ from scmfa.attribution.splits import FOLDS
 from scmfa.attribution.verdicts import novel
 from scmfa.embedding.dataset import Dataset
 
+_SHIFT_WORKS = 50  # fewer scored works say little of the rate of false alarms
+
 
 def unknown_label_rates(dataset: Dataset, model: Model, found: Predictions, truth: np.ndarray) -> dict[str, Any]:
     """Nothing, for a model that could leave no label out.
@@ -22,11 +24,14 @@ def unknown_label_rates(dataset: Dataset, model: Model, found: Predictions, trut
     """
     if "threshold" not in model.novelty or not (known := truth < len(model.classes)).any():
         return {}
+    alarms = novel(model, found)[0][known]
     if "strangers" in model.novelty:
-        caught = model.novelty["strangers"] > model.novelty["threshold"]
+        # New works, known or not, look a little more familiar than cross-fitted ones. Novelty is a rank, so the false
+        # alarms that fail to come say by how much.
+        shift = (model.novelty["false_alarms"] - alarms.mean()) * len(alarms) / (len(alarms) + _SHIFT_WORKS)
+        caught = model.novelty["strangers"] > model.novelty["threshold"] + shift
     elif not len(caught := _caught_by_a_refit(dataset, model)):
         return {}
-    alarms = novel(model, found)[0][known]
     rates = {"caught": float(caught.mean()), "false_alarms": float(alarms.mean())}
     return {"unknown_labels": rates | {"n_unknown": len(caught), "n_known": len(alarms)}}
 

@@ -13,7 +13,8 @@ _CLASSES_TO_TRUST_HEAD = 10  # with so many, the two opinions count equally
 _CLOSENESS = 0.25
 _ROWS_AT_ONCE = 256
 USUAL_THRESHOLD = 0.95  # of novelty, where no class can be left out: one known work in twenty passes it
-_THRESHOLDS, _MOST_FALSE_ALARMS = np.linspace(0.99, 0.85, 57), 0.1
+_THRESHOLDS = np.linspace(0.99, 0.85, 57)
+_MOST_FALSE_ALARMS = 0.125  # among cross-fitted answers. New works look more familiar: about one in ten raises it
 _THRESHOLD_WORKS = 50  # with so many, the works' own threshold counts as much as the usual one
 
 
@@ -42,7 +43,7 @@ def fit_warning(
     similarities: np.ndarray,
     y: np.ndarray,
 ) -> dict[str, np.ndarray]:
-    """The novelty past which to warn and, if classes were truly left out, each work's novelty (n,) without its own.
+    """The novelty past which to warn, its false alarms and, if exact, each work's novelty (n,) without its class.
 
     The threshold maximises Youden's index, the share of strangers caught less that of false alarms, within a limit on
     the latter. `similarities` (n, C) are from `fit_novelty`.
@@ -56,8 +57,9 @@ def fit_warning(
     alarms, caught = ((each > _THRESHOLDS[:, None]).sum(axis=1) / max(len(each), 1) for each in (own, unknown))
     best = _THRESHOLDS[np.argmax(np.where(alarms <= _MOST_FALSE_ALARMS, caught - alarms, -np.inf))]
     trust = len(own) / (len(own) + _THRESHOLD_WORKS)
-    threshold = {"threshold": np.array([trust * best + (1 - trust) * USUAL_THRESHOLD])}
-    return threshold | ({"strangers": unknown.astype(np.float32)} if strangers.exact else {})
+    threshold = np.array([trust * best + (1 - trust) * USUAL_THRESHOLD])
+    fitted = {"threshold": threshold, "false_alarms": np.array([(own > threshold).sum() / max(len(own), 1)])}
+    return fitted | ({"strangers": unknown.astype(np.float32)} if strangers.exact else {})
 
 
 def class_similarities(arrays: dict[str, np.ndarray], appearance: np.ndarray) -> np.ndarray:

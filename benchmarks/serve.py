@@ -130,9 +130,11 @@ def kills() -> str:
 
     for _ in range(arguments.kills):
         with served(workspace) as server, ThreadPoolExecutor(4) as pool:
-            works = server.call("works?limit=2000")["works"]
+            works, before = server.call("works")["works"], len(acknowledged)
             clients = [pool.submit(client, server, works) for _ in range(4)]
-            time.sleep(random.uniform(0.1, 0.5))
+            while len(acknowledged) == before and not any(each.done() for each in clients):
+                time.sleep(0.01)
+            time.sleep(random.uniform(0, 0.3))
             server.process.kill()
         for each in clients:
             each.result()

@@ -7,14 +7,12 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from scmfa.curation.base import Curated
 from scmfa.curation.exports import checked_text, write_sheet
-from scmfa.dataset.collection import Collection
 from scmfa.dataset.corrected import SAME_WORK, Cell, correctable
 from scmfa.dataset.text import listed, tidy
 from scmfa.errors import UserError
 from scmfa.storage.decisions import CORRECT, WITHDRAW, Standing
-from scmfa.storage.locating import Locator
-from scmfa.storage.workspace import Workspace
 
 FINDINGS = ("doubt", "suggestion", "copies", "date")
 
@@ -38,7 +36,7 @@ class Correction:
     time: str
 
 
-class Corrections:
+class Corrections(Curated):
     """A workspace's corrections to a collection. Every command and function that takes the workspace uses them.
 
     A work is named by its file's name in the collection, or by its accession number. Each change is on the disk when
@@ -65,15 +63,6 @@ class Corrections:
     >>> corrections.entries()
     []
     """
-
-    def __init__(self, workspace: Workspace, collection: Collection) -> None:
-        self._workspace, self._collection = workspace, workspace.named(collection)
-        self._locator = Locator(workspace.database, self._collection)
-
-    @property
-    def collection(self) -> Collection:
-        self._collection = self._workspace.corrected(self._collection)
-        return self._collection
 
     def correct(self, works: str | Sequence[str], column: str, value: str | None = None) -> None:
         """Replace a cell, for all views of each work. Correcting it again settles a conflict.

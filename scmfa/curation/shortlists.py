@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from scmfa.canvas.reader import Painting
+from scmfa.curation.base import Curated
 from scmfa.curation.exports import checked_text, write_file, write_sheet
 from scmfa.curation.shortlist_page import Entry, shortlist_page
-from scmfa.dataset.collection import Collection
 from scmfa.dataset.corrected import cell_of
 from scmfa.dataset.text import tidy
 from scmfa.errors import UserError
-from scmfa.storage.locating import Locator, Reference
-from scmfa.storage.workspace import Workspace
+from scmfa.storage.locating import Reference
 
 _LONGEST_NAME = 200
 _CHECKED_SIZE = 64
@@ -39,7 +38,7 @@ class Shortlist:
     items: list[Item]
 
 
-class Shortlists:
+class Shortlists(Curated):
     """A workspace's shortlists. Works are named as for `Corrections`, and each change is on the disk when it returns.
 
     Parameters
@@ -62,15 +61,6 @@ class Shortlists:
     >>> shortlists.export("Loans", "loans.html").name
     'loans.html'
     """
-
-    def __init__(self, workspace: Workspace, collection: Collection) -> None:
-        self._workspace, self._collection = workspace, workspace.named(collection)
-        self._locator = Locator(workspace.database, self._collection)
-
-    @property
-    def collection(self) -> Collection:
-        self._collection = self._workspace.corrected(self._collection)
-        return self._collection
 
     def all(self) -> list[Shortlist]:
         """Every shortlist, the oldest first.

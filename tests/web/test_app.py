@@ -34,10 +34,10 @@ def photograph(museum, tmp_path_factory):
 def own(museum, tmp_path):
     """The app on a workspace and a table that the test may change."""
     workspace = Workspace(shutil.copytree(museum.workspace.path, tmp_path / "workspace"))
-    table = museum.table.read_bytes()
+    table = shutil.copy2(museum.table, tmp_path / "table.csv")
     with serve(workspace, port=0) as running:
         yield running
-    museum.table.write_bytes(table)
+    shutil.copy2(table, museum.table)
 
 
 def saved(page, link):

@@ -158,6 +158,7 @@ def test_a_painter_has_their_works_in_time_and_the_sources_that_influence_gives(
     sources = analyze_influence(museum.workspace, collection).summary()["artists"]["influences"]["Édouard Manet"]
     expect(page.locator(":text('May have drawn on') + ol .name")).to_have_text([each["name"] for each in sources[:5]])
     page.get_by_role("link", name="Compare").first.click()
+    page.wait_for_function("() => Object.values(viewers).every((each) => each.columns !== 1)")  # both have arrived
     page.locator("canvas").first.press("+")
     zooms = page.evaluate("Object.values(viewers).map((each) => each.size / each.smallest)")
     assert zooms == pytest.approx([1.6, 1.6])
@@ -180,8 +181,8 @@ def test_the_graph_has_the_commands_edges_and_a_name_opens_its_links(studio, vis
     expect(page.locator("#edge h2")).to_have_text(page.locator(".ranking a span").last.inner_text())
 
 
-def test_among_91_painters_a_confusion_scrolls_to_its_cell_and_names_are_readable(front, visit):
-    page = visit(front, "evaluation")
+def test_among_91_painters_a_confusion_scrolls_to_its_cell_and_names_are_readable(museum, visit):
+    page = visit(museum.report, "evaluation")
     truth, predicted = [*range(91), 3, 3, 88], [*range(91), 5, 5, 80]
     scored = {"classes": [f"Painter {n}" for n in range(91)], "truth": truth, "predicted": predicted}
     scored["works"] = [n % 80 for n in range(94)]

@@ -113,9 +113,7 @@ function drawAsk() {
         "div",
         {},
         cornerEditor(id, corners, (moved) => adjust("crop", here({ crop: sharesText(moved.flat()) }))),
-        note(
-          "Only what lies inside the outline is looked at. Drag its corners to those of the painting, without the frame.",
-        ),
+        note("Only what is inside the outline counts. Drag its corners to those of the painting."),
         actions(
           uploadButton("Another picture", askAbout),
           param("date") && error && quiet("Leave out the date", here({ date: undefined })),

@@ -22,12 +22,16 @@ class Surface {
 
   // The canvas outlives the page around it, and so keeps its place and its pictures.
   view(...overlays) {
+    const mounted = (host) => {
+      host.append(this.canvas);
+      this.resize();
+    };
     const control = (label, sign, onclick) =>
       button(sign, onclick, { class: "repeats", "aria-label": label, title: label });
     return html(
       "div",
       { class: "surface" },
-      html("div", { mounted: (host) => host.append(this.canvas) }),
+      html("div", { mounted }),
       overlays,
       html(
         "div",

@@ -19,7 +19,7 @@ from scmfa.retrieval.ranking import taste_weights
 from scmfa.search.by_embedding import Embedding
 from scmfa.search.catalogue import Catalogue, Match
 from scmfa.search.methods import Method, Table, stacked_runs
-from scmfa.search.variety import Ranker, varied
+from scmfa.search.variety import varied
 from scmfa.storage import files
 
 Region = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the width and the height
@@ -145,7 +145,7 @@ class Index:
         matches : list of Match
             The best first, each with its `id`, `file`, `path`, `score` and `labels`.
         """
-        return self._ranker([self.query(image, region)], 1, options)(np.ones(len(self), bool), top)
+        return self._rank([self.query(image, region)], 1, np.ones(len(self), bool), top, options)
 
     def recommend(
         self,
@@ -203,7 +203,7 @@ class Index:
         if isinstance(self.method, Embedding):
             per_painter = -(-top // 3) if per_painter is None else per_painter
             queries = [Query(self.method.by_look(each.row), each.hash) if look else each for each in queries]
-        return varied(self._ranker(queries, len(liked), options), self.catalogue, allowed, top, per_painter)
+        return self._rank(queries, len(liked), allowed, top, options, per_painter)
 
     def average_precision(
         self, image: ImageLike | Query, expected: Iterable[int], *, top: int | None = None, **options: Any
@@ -230,22 +230,29 @@ class Index:
             np.array([match.id in wanted for match in found]), min(len(wanted), top or len(wanted))
         )
 
-    def _ranker(self, queries: list[Query], liked: int, options: dict[str, Any]) -> Ranker:
+    def _rank(
+        self,
+        queries: list[Query],
+        liked: int,
+        allowed: np.ndarray,
+        top: int,
+        options: dict[str, Any],
+        per_painter: int | None = None,
+    ) -> list[Match]:
+        if (wanted := top) < 1:
+            raise UserError(f"top must be 1 or more, not {top}")
         weights, settings = taste_weights(liked, len(queries) - liked), search_options(self.method, options)
         rows = np.stack([query.row for query in queries])
 
-        def rank(allowed: np.ndarray, top: int) -> list[Match]:
-            if (wanted := top) < 1:
-                raise UserError(f"top must be 1 or more, not {top}")
-            while True:
-                found, scores = self.table.search(rows, weights, allowed, wanted, **settings)
-                matches = (self.catalogue.match(row, score) for row, score in zip(found, scores, strict=True))
-                intact = list(islice((each for each in matches if not self.is_intact or self.is_intact(each.id)), top))
-                if len(intact) == top or len(found) < wanted:
-                    return intact
-                wanted *= 2
+        def best(allowed: np.ndarray, count: int) -> list[Match]:
+            return list(map(self.catalogue.match, *self.table.search(rows, weights, allowed, count, **settings)))
 
-        return rank
+        while True:
+            found = varied(best, self.catalogue, allowed, wanted, per_painter)
+            intact = list(islice((each for each in found if not self.is_intact or self.is_intact(each.id)), top))
+            if len(intact) == top or len(found) < wanted:
+                return intact
+            wanted *= 2
 
 
 def stored_query(index: Index, work: int) -> Query:

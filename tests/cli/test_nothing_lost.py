@@ -66,8 +66,9 @@ def test_result_folders_are_renewed_around_the_users_files(cli, trained, edit, r
         return {path.as_posix() for path in WORKSPACE.glob("[eir]*/**/*.*")}
 
     before = run()
-    if not recorded:
-        (WORKSPACE / RECORD).unlink()
+    if not recorded:  # as 1.0.0 left it, which wrote none of these
+        for name in (RECORD, "influence/nearest.csv", "influence/influences.csv", "influence/timeline.png"):
+            (WORKSPACE / name).unlink()
     mine = {f"{WORKSPACE}/{name}" for name in ("influence/notes.csv", "report/works/0/mine.webp")}
     for name in mine:
         Path(name).write_text("mine")

@@ -14,7 +14,7 @@ _CLOSENESS = 0.25
 _ROWS_AT_ONCE = 256
 USUAL_THRESHOLD = 0.95  # of novelty, where no class can be left out: one known work in twenty passes it
 _THRESHOLDS = np.linspace(0.99, 0.85, 57)
-_MOST_FALSE_ALARMS = 0.125  # among cross-fitted answers. New works look more familiar: about one in ten raises it
+_MOST_FALSE_ALARMS = 0.125  # among cross-fitted answers. Among new works that is about one in ten
 _THRESHOLD_WORKS = 50  # with so many, the works' own threshold counts as much as the usual one
 
 

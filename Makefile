@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/scmfa demo
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # To reformat: make lint-js PRETTIER=--write
 PRETTIER ?= --check

@@ -98,7 +98,7 @@ class Config(_Table):
     ----------
     name : str
         That of the preset or the file.
-    size, crop, seed, engine, vocabulary, unlabelled, names, blocks, learning, keypoints, layout
+    size, crop, seed, engine, vocabulary, unlabelled, names, new_painters, blocks, learning, keypoints, layout
         The keys of a config file, which docs/config.md lists.
 
     Examples
@@ -118,6 +118,7 @@ class Config(_Table):
     vocabulary: Literal["shipped", "collection"] = "shipped"
     unlabelled: tuple[str, ...] = UNLABELLED
     names: bool = False
+    new_painters: bool = False
     words: dict[str, list[str]] = {}
     blocks: tuple[BlockConfig, ...] = Field(min_length=1)
     learning: Settings = Settings()

@@ -123,7 +123,7 @@ def learner_on(vectors: Vectors, rows: np.ndarray, config: Config, purpose: str)
     """The cache keeps one set of kernels for each `purpose`, such as a task."""
     groups, robust = np.unique(vectors.dataset.groups[rows], return_inverse=True)[1], RobustVectors(vectors, rows)
     grams = partial(robust.grams, purpose)
-    painters = painters_of(vectors.dataset)[rows] if config.names and purpose != "artist" else None
+    painters = painters_of(vectors.dataset)[rows] if config.new_painters and purpose != "artist" else None
     return Learner(
         robust.blocks(), vectors.pipeline.groups, groups, config.settings, config.seed, grams, painters=painters
     )

@@ -12,7 +12,7 @@ from scmfa.pca import spectrum
 
 # The prior's mean and deviation: of the names' weight against the logits', and of each kind of logits' sharpness.
 _PRIOR = np.array([[0.0, 1.0], [1.0, 0.2], [1.0, 1.0]])
-_NEW_PAINTERS = 0.3  # the share of queries that is taken to be by painters outside the collection
+_NEW_PAINTERS = 0.2  # the share of queries that is taken to be by painters outside the collection
 # What whitening adds to each variance, in mean variances. It grows as works get fewer than dimensions.
 _FLOOR, _FLOOR_PER_DIMENSION = 1.0, 8.0
 

@@ -20,6 +20,7 @@ from scmfa.embedding.vectors import Vectors
 from scmfa.features.profile import profile
 from scmfa.learning import learner
 from scmfa.learning.outliers import outlier_score, picture_outlier_score
+from scmfa.networks.hub import PINS
 from scmfa.storage import files
 
 
@@ -33,7 +34,12 @@ def painters_of(dataset, rows):
     return np.array(dataset.collection.labels["artist"])[rows]
 
 
-def test_the_package_has_directions_for_every_block_of_its_presets():
+def test_the_package_has_directions_for_every_block_of_its_presets(monkeypatch):
+    def pinned(network):  # as it is once the weights are downloaded
+        revision, digest = PINS[network.weights]
+        return replace(network, revision=revision, digest=digest)
+
+    monkeypatch.setattr("scmfa.networks.network.Network.pinned", pinned)
     stored = files.read(degradations.PATH, "degradations")[2]
     wanted = {embedder.id for name in ("default", "deep", "best") for embedder, _ in layout(Config.preset(name))[0]}
     assert {name.partition("/")[0] for name in stored} == wanted

@@ -1,12 +1,16 @@
 """A Dask cluster as a place to run batches."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from distributed import Client, KilledWorker
 from distributed.comm import CommClosedError
+from threadpoolctl import threadpool_limits
 
 from scmfa.errors import UserError
 
@@ -40,7 +44,7 @@ def workers(address: str, job: Callable[[Any], Any]) -> Iterator[tuple[Callable[
                 raise UserError(f"A worker lacks a package ({error}). Install there what is installed here.") from error
 
     def submit(batch: Any) -> Callable[[], Any]:
-        future = client.submit(_call, shared, batch, pure=False)
+        future = client.submit(_call, source_digest(), shared, batch, pure=False)
         return lambda: result_of(future)
 
     with client:
@@ -58,5 +62,16 @@ def workers(address: str, job: Callable[[Any], Any]) -> Iterator[tuple[Callable[
             ) from error
 
 
-def _call(job: Callable[[Any], Any], batch: Any) -> Any:
+@cache
+def source_digest() -> str:
+    """A hash of the package's code, whatever its line ends. Two commits can bear one version number."""
+    texts = sorted(path.read_text("utf-8") for path in Path(__file__).parents[1].rglob("[!.]*.py"))
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+
+def _call(client_source: str, job: Callable[[Any], Any], batch: Any) -> Any:
+    # Other code may give other vectors, which the cache would keep as the client's own.
+    if client_source != source_digest():
+        raise UserError("A worker has another version of scmfa. Install this one there, and restart the worker.")
+    threadpool_limits(1)  # as on the client. It is not put back, since the worker's other threads share it
     return job(batch)

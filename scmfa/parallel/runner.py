@@ -59,7 +59,7 @@ class Runner:
             try:
                 from scmfa.parallel.cluster import workers
             except ImportError as error:
-                raise UserError("--scheduler needs Dask. In scmfa's folder, run: pip install '.[cluster]'") from error
+                raise UserError("--scheduler needs Dask. Run: pip install distributed") from error
             with workers(self.scheduler, job) as found:
                 yield found
         else:

@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import scmfa
@@ -13,6 +14,14 @@ from scmfa import Collection, Config, UserError, Workspace
 from scmfa.parallel.runner import Runner
 
 distributed = pytest.importorskip("distributed")
+ROOT = Path(__file__).parents[2]
+
+
+def own_files(folder):
+    """The environment of a machine that has its own cache, and a tiny network in place of the download."""
+    tiny_network = ROOT / "tests" / "fixtures" / "format-1" / "release" / "weights" / "tiny-siglip"
+    shutil.copytree(tiny_network, folder / "weights" / "siglip2-base-patch16-224")
+    return {"SCMFA_WEIGHTS": str(folder / "weights"), "SCMFA_CACHE": str(folder / "cache")}
 
 
 def free_address():
@@ -28,7 +37,7 @@ def running_cluster(folder, workers):
     loopback = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
     commands = [[*dask, "scheduler", *loopback, address]]
     commands += [[*dask, "worker", address, *loopback, "127.0.0.1", "--nthreads", "1", "--no-nanny"]] * workers
-    place = {"cwd": folder, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}}
+    place = {"cwd": folder, "env": os.environ | own_files(folder) | {"PYTHONPATH": str(ROOT)}}
     processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL, **place) for command in commands]
     try:
         with distributed.Client(address, timeout=120) as client:
@@ -54,6 +63,29 @@ def test_files_that_the_workers_cannot_see_are_named(cluster, paintings, tiny, t
     collection = Collection.load(Path("/proc/self/cwd", paintings.name))
     with pytest.raises(UserError, match="workers need it at that same path"):
         scmfa.train(Workspace(tmp_path / "w", scheduler=cluster[0]), collection, ["artist"], Config.load(tiny))
+
+
+def test_a_network_gives_the_local_vectors_on_workers_with_their_own_weights(cluster, paintings, tmp_path, monkeypatch):
+    for name, value in own_files(tmp_path).items():
+        monkeypatch.setenv(name, value)
+    table = Config.preset("deep").model_dump()
+    *fisher, by_layer, pooled = table["blocks"]
+    by_layer["options"]["layers"] = [1, 2]
+    config = Config(**table | {"blocks": [fisher[0], by_layer, pooled]})
+    collection = Collection.load(paintings).subset(range(8))
+
+    def vectors(name, **running):
+        return scmfa.embed(Workspace(tmp_path / name, **running), collection, config=config)["vectors"]
+
+    remote = vectors("remote", scheduler=cluster[0])
+    assert not (tmp_path / "cache" / "networks").exists()  # so no network has run here
+    np.testing.assert_array_equal(remote, vectors("local"))
+
+
+def test_a_worker_with_other_code_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr("scmfa.parallel.cluster.source_digest", lambda: "another commit")
+    with pytest.raises(UserError, match="another version of scmfa"):
+        list(Runner(scheduler=cluster[0]).spread(abs, [1], "Testing"))
 
 
 def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster, paintings, tiny, tmp_path):

@@ -1,56 +1,56 @@
-"""The Gram matrices of a workspace that painting91.py has filled, so that variants can be refitted without encoding."""
+"""A task's Gram matrices, so that variants of the method can be fitted without encoding again."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from scmfa import Model, Workspace
+from scmfa import Collection, Config, Workspace
 from scmfa.attribution.fit import classes_of
 from scmfa.embedding.dataset import scan
-from scmfa.embedding.vectors import Vectors
-from scmfa.learning.learner import Fit, Learner, fit_chain
-from scmfa.learning.regression import dual
+from scmfa.embedding.fitting import fit_pipeline
+from scmfa.learning.learner import _Reduction
+from scmfa.learning.settings import Settings
 from scmfa.learning.weights import learn_weights
 
 
+@dataclass
 class Kernels:
-    """`grams` (feature groups, n, n) covers every work, and has each group's `reduce` applied."""
+    """`grams` has one kernel (training and then test works, training works) for each row of the config."""
 
-    def __init__(self, folder: Path) -> None:
-        self.workspace = Workspace(folder)
-        self.model = Model.load(self.workspace.model_path("artist"))
-        self.config, pipeline = self.model.config, self.model.pipeline
-        with self.workspace.writing():
-            self.dataset = scan(self.workspace, self.workspace.collection(), self.config.size)
-            data = Vectors(self.dataset, pipeline).blocks(np.arange(len(self.dataset)))
-            learner = Learner(data, pipeline.groups, self.dataset.groups, self.config.settings, self.config.seed)
-            self.grams = learner._kernels[0]
-        if self.grams.shape[1] != len(self.dataset):
-            raise SystemExit("The collection is too large for one Gram matrix.")
+    grams: list[np.ndarray]
+    y: np.ndarray
+    groups: np.ndarray
+    truth: np.ndarray  # of the test works
 
-    def task(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
-        """The training rows, the test rows, every row's class number, and the classes."""
-        labelled = self.dataset.labelled(name, np.arange(len(self.dataset)))
-        y = np.full(len(self.dataset), -1)
-        classes, y[labelled] = classes_of(self.dataset, name, labelled)
-        return *(self.dataset.labelled(name, self.dataset.part(part)) for part in ("train", "test")), y, classes
+    def fused(self, rows: Sequence[int], settings: Settings) -> np.ndarray:
+        """The sum of these rows' kernels, with weights learned on the training works."""
+        inner = [self.grams[row][: len(self.y)] for row in rows]
+        weights = learn_weights(inner, self.y, self.groups, np.full(len(rows), 1 / len(rows)), settings)
+        return sum(float(weight) * self.grams[row] for weight, row in zip(weights, rows, strict=True))
 
-    def groups(self, rows: np.ndarray) -> np.ndarray:
-        return np.unique(self.dataset.groups[rows], return_inverse=True)[1]
 
-    def fused(self, chosen: list[int], train: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The kernel (all works, train) of these rows of the preset, with weights learned on `train`."""
-        prior = np.array([self.config.blocks[row].weight for row in chosen])
-        inner = [self.grams[row][np.ix_(train, train)] for row in chosen]
-        weights = learn_weights(inner, y, self.groups(train), prior / prior.sum(), self.config.settings)
-        return sum(float(weight) * self.grams[row][:, train] for weight, row in zip(weights, chosen, strict=True))
+def kernels_of(workspace: Workspace, collection: Collection, config: Config, tasks: Sequence[str]) -> list[Kernels]:
+    """Each task's, less the test works that copy a training work. As in `train`, PCA is fitted on training works."""
+    with workspace.writing():
+        dataset = scan(workspace, collection, config.size, config.crop)
+        vectors, every = fit_pipeline(dataset, config), np.arange(len(dataset))
+        data, features = vectors.blocks(every), vectors.pipeline.groups
+        grams = data.grams(features, data[dataset.training])
 
-    def fit(self, kernel: np.ndarray, train: np.ndarray, y: np.ndarray, settings=None) -> tuple[Fit, np.ndarray]:
-        """The supervised stages, and every work's embedding."""
-        given = y, self.groups(train), settings or self.config.settings, self.config.seed
-        fit = fit_chain(dual(kernel[train], *given), *given)
-        return fit, kernel @ fit.coefficients(0) + fit.offset
+    def of_task(task: str) -> Kernels:
+        labelled, y = dataset.labelled(task, every), np.full(len(dataset), -1)
+        y[labelled] = classes_of(dataset, task, labelled)[1]
+        train, test = (dataset.labelled(task, rows) for rows in (dataset.training, dataset.part("test")))
+        test = test[~np.isin(dataset.groups[test], dataset.groups[train])]
+        places = np.ix_(np.concatenate([train, test]), np.searchsorted(dataset.training, train))
 
-    def unduplicated(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        """The test rows that have no copy among the training rows."""
-        return test[~np.isin(self.dataset.groups[test], self.dataset.groups[train])]
+        def reduced(row: int) -> np.ndarray:
+            gram = grams[row][places]
+            scores = _Reduction.fit(gram[: len(train)], features[row].reduce).transform(gram)
+            return scores @ scores[: len(train)].T
+
+        own = list(workspace.runner.map(reduced, range(len(features)), "Principal components"))
+        return Kernels(own, y[train], np.unique(dataset.groups[train], return_inverse=True)[1], y[test])
+
+    return [of_task(task) for task in tasks]

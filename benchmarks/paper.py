@@ -1,11 +1,15 @@
-"""The paper's tables: its features, its stages beside two outside baselines, and the confusions between periods."""
+"""The paper's tables: its features, its stages beside two outside baselines, and the confusions between periods.
+
+With --feature or --method it prints that one row, encodes only the feature's own blocks, and writes no page.
+"""
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from grams import Kernels
+from grams import kernels_of
 from harness import percent, publish, table
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -14,45 +18,41 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KernelCenterer, Normalizer
 from sklearn.svm import SVC
 
-from scmfa import MarginalFisherAnalysis
+from scmfa import Config, MarginalFisherAnalysis, Workspace, evaluate
 from scmfa.attribution.evaluate import stored_evaluation
 from scmfa.attribution.scores import rate
+from scmfa.cli.terminal import BAR
+from scmfa.learning.learner import fit_chain
+from scmfa.learning.regression import dual
 
+TASKS = ("artist", "style")
 PERIODS = ("Renaissance", "Post-renaissance", "Modern")
 POST_RENAISSANCE = ("baroque", "neoclassical", "realism", "romanticism")
-
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("workspace", type=Path, help="from painting91.py --preset paper")
-kernels = Kernels(parser.parse_args().workspace)
-settings, rows = kernels.config.settings, kernels.config.blocks
-rgb = {row.descriptor: number for number, row in enumerate(rows) if row.channels[0] == "rgb.r"}
-FEATURES = {
-    "D-FV": [rgb["daisy"]],
-    "WS-FV": [rgb["weber_sift"]],
-    "SIFT-FV": [rgb["sift"]],
-    "FFV": list(rgb.values()),
-    "CFFV": list(range(len(rows))),
-}
-STAGES = {
-    "Regular features only": replace(settings, features="regular", atoms_per_class=0),
-    "Irregular features only": replace(settings, features="irregular", atoms_per_class=0),
-    "Complete kernel MFA": replace(settings, atoms_per_class=0),
-    "SCMFA": settings,
+PAPER = Config.preset("paper")
+RGB = {row.descriptor: number for number, row in enumerate(PAPER.blocks) if row.channels[0] == "rgb.r"}
+FEATURES = {  # as rows of the preset
+    "D-FV": [RGB["daisy"]],
+    "WS-FV": [RGB["weber_sift"]],
+    "SIFT-FV": [RGB["sift"]],
+    "FFV": list(RGB.values()),
+    "CFFV": list(range(len(PAPER.blocks))),
 }
 
 
-def chain(kernel, train, y, own=settings):
-    fit, embedding = kernels.fit(kernel, train, y, own)
-    return fit.head.logits(embedding).argmax(axis=1)
+def chain(kernel, given, **changes):
+    shared = given.y, given.groups, replace(PAPER.settings, **changes), PAPER.seed
+    fit = fit_chain(dual(kernel[: len(given.y)], *shared), *shared)
+    return fit.head.logits(kernel @ fit.coefficients(0) + fit.offset).argmax(axis=1)
 
 
-def searched(estimator, grid, kernel, train, y):
+def searched(estimator, grid, kernel, given):
     folds = StratifiedKFold(3, shuffle=True, random_state=0)
-    return GridSearchCV(estimator, grid, cv=folds).fit(kernel[train], y).predict(kernel)
+    return GridSearchCV(estimator, grid, cv=folds).fit(kernel[: len(given.y)], given.y).predict(kernel)
 
 
-def kernel_ridge(kernel, train, y):
+def kernel_ridge(kernel, given):
     """With an intercept, and the ridge chosen by leave-one-out accuracy."""
+    y, train = given.y, slice(len(given.y))
     centred = KernelCenterer().fit(kernel[train]).transform(kernel)
     values, vectors = np.linalg.eigh(centred[train].astype(float))
     targets = np.eye(y.max() + 1)[y]
@@ -68,22 +68,28 @@ def kernel_ridge(kernel, train, y):
     return (centred @ (vectors @ (projected / (values + ridge)[:, None])) + targets.mean(axis=0)).argmax(axis=1)
 
 
-def study(task):
-    """Whether each variant is correct on each test work: by feature, and by method."""
-    train, test, y, _ = kernels.task(task)
-    test, labels = kernels.unduplicated(train, test), y[train]
-    by_feature = {}
-    for name, chosen in FEATURES.items():
-        kernel = kernels.fused(chosen, train, labels)
-        by_feature[name] = chain(kernel, train, labels)
-    mfa = make_pipeline(MarginalFisherAnalysis(kernel="precomputed"), Normalizer(), LinearDiscriminantAnalysis())
-    grid = {"marginalfisheranalysis__principal_components": [128, 256, 512]}
-    by_method = {"MFA after PCA": searched(mfa, grid, kernel, train, labels)}
-    by_method |= {name: chain(kernel, train, labels, own) for name, own in STAGES.items()}
-    svm = OneVsRestClassifier(SVC(kernel="precomputed"))
-    by_method["Linear SVM"] = searched(svm, {"estimator__C": [1, 10]}, kernel, train, labels)
-    by_method["Kernel ridge"] = kernel_ridge(kernel, train, labels)
-    return [{name: found[test] == y[test] for name, found in each.items()} for each in (by_feature, by_method)]
+MFA = make_pipeline(MarginalFisherAnalysis(kernel="precomputed"), Normalizer(), LinearDiscriminantAnalysis())
+METHODS = {
+    "MFA after PCA": partial(searched, MFA, {"marginalfisheranalysis__principal_components": [128, 256, 512]}),
+    "Regular features only": partial(chain, features="regular", atoms_per_class=0),
+    "Irregular features only": partial(chain, features="irregular", atoms_per_class=0),
+    "Complete kernel MFA": partial(chain, atoms_per_class=0),
+    "SCMFA": chain,
+    "Linear SVM": partial(searched, OneVsRestClassifier(SVC(kernel="precomputed")), {"estimator__C": [1, 10]}),
+    "Kernel ridge": kernel_ridge,
+}
+
+
+def judged(method, kernel, given):
+    """Whether the method is correct on each test work."""
+    return METHODS[method](kernel, given)[len(given.y) :] == given.truth
+
+
+def study(given):
+    """`judged` for each feature, and for each method."""
+    kernels = {name: given.fused(rows, PAPER.settings) for name, rows in FEATURES.items()}
+    by_feature = {name: judged("SCMFA", kernel, given) for name, kernel in kernels.items()}
+    return by_feature, {name: judged(name, kernels["CFFV"], given) for name in METHODS}
 
 
 def compared(title, studies, reference):
@@ -96,8 +102,7 @@ def compared(title, studies, reference):
     return table((title, "Artist", f"Against {reference}", "Style", f"Against {reference}"), lines)
 
 
-def periods():
-    evaluation = stored_evaluation(kernels.workspace, "style")
+def periods(evaluation):
     styles, confusion = [name.lower() for name in evaluation.classes], evaluation.confusion
     period = np.array([0 if name == "renaissance" else 1 if name in POST_RENAISSANCE else 2 for name in styles])
     errors, member = confusion * (1 - np.eye(len(styles), dtype=int)), np.eye(3, dtype=int)[period]
@@ -118,21 +123,56 @@ def periods():
     )
 
 
-features, methods = zip(*kernels.workspace.runner.map(study, ["artist", "style"], "Refitting"), strict=True)
-publish(
-    "paper",
-    "The paper's tables",
-    "paper.py WORKSPACE",
-    f"The official split of Painting-91, less the test works that copy a training work: {len(methods[0]['SCMFA']):,} "
-    f"for artist and {len(methods[1]['SCMFA']):,} for style. Intervals are 95%, and differences are paired, in points.",
-    "## Features, each through SCMFA",
-    "The first four are in RGB. CFFV fuses all eight colour spaces.",
-    compared("Feature", features, "CFFV"),
-    "## Methods, each on CFFV",
-    "MFA's dimension, the SVM's C and the ridge are chosen by cross-validation on the training part. MFA is followed "
-    "by linear discriminant analysis, and the other stages by SCMFA's own classifier.",
-    compared("Method", methods, "SCMFA"),
-    "## Styles and periods",
-    f"Post-renaissance is {', '.join(POST_RENAISSANCE)}, and modern is every later style.",
-    *periods(),
-)
+def one_row(workspace, collection, feature, method):
+    config = PAPER.model_copy(update={"blocks": tuple(PAPER.blocks[row] for row in FEATURES[feature])})
+
+    def cell(given):
+        return percent(rate(judged(method, given.fused(range(len(given.grams)), PAPER.settings), given)))
+
+    cells = workspace.runner.map(cell, kernels_of(workspace, collection, config, TASKS), "Fitting")
+    print(table(("Feature", "Method", "Artist", "Style"), [(feature, method, *cells)]))
+
+
+def all_tables(workspace, collection):
+    studies = workspace.runner.map(study, kernels_of(workspace, collection, PAPER, TASKS), "Fitting")
+    features, methods = zip(*studies, strict=True)
+    evaluation = stored_evaluation(workspace, "style")  # as painting91.py leaves it
+    if not evaluation or evaluation.scores["preset"] != "paper":
+        (evaluation,) = evaluate(workspace, collection, ["style"], PAPER)
+    publish(
+        "paper",
+        "The paper's tables",
+        "paper.py DATA WORKSPACE",
+        "The official split of Painting-91, less the test works that copy a training work: "
+        f"{len(methods[0]['SCMFA']):,} for artist and {len(methods[1]['SCMFA']):,} for style. "
+        "Intervals are 95%, and differences are paired, in points.",
+        "## Features, each through SCMFA",
+        "The first four are in RGB. CFFV fuses all eight colour spaces.",
+        compared("Feature", features, "CFFV"),
+        "## Methods, each on CFFV",
+        "MFA's dimension, the SVM's C and the ridge are chosen by cross-validation on the training part. MFA is "
+        "followed by linear discriminant analysis, and the other stages by SCMFA's own classifier.",
+        compared("Method", methods, "SCMFA"),
+        "## Styles and periods",
+        f"Post-renaissance is {', '.join(POST_RENAISSANCE)}, and modern is every later style.",
+        *periods(evaluation),
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="Painting-91, or a table with artist, style and split")
+    parser.add_argument("workspace", type=Path, help="a folder that keeps the features. It may be new")
+    parser.add_argument("--feature", choices=FEATURES, help="default: CFFV")
+    parser.add_argument("--method", choices=METHODS, help="default: SCMFA")
+    arguments = parser.parse_args()
+    workspace = Workspace(arguments.workspace, progress=BAR)
+    collection = workspace.collection(arguments.data)
+    if arguments.feature or arguments.method:
+        one_row(workspace, collection, arguments.feature or "CFFV", arguments.method or "SCMFA")
+    else:
+        all_tables(workspace, collection)
+
+
+if __name__ == "__main__":
+    main()

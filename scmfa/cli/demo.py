@@ -1,4 +1,4 @@
-"""The `demo` command: every job in turn, on a collection that it paints."""
+"""The `demo` command: the main jobs in turn, on a collection that it paints."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -28,7 +28,7 @@ def demo(
     json: o.Json = False,
     jobs: o.Jobs = None,
 ) -> None:
-    """Paint a small synthetic collection, and run every command on it."""
+    """Paint a small synthetic collection, and run the main commands on it."""
     from scmfa.attribution.audit import audit
     from scmfa.attribution.evaluate import evaluate, plot_evaluation
     from scmfa.attribution.predict import predict
@@ -80,7 +80,8 @@ def demo(
         write_influence(workspace, resemblance)
         show(f"influence --threshold {_THRESHOLD}", print_influence, resemblance)
         page = write_report(workspace, collection).page
-    show("report", say, f"To go on from here, add --workspace {workspace.path} to any command.", f"Open {page}")
+    onward = f"To go on from here, add --workspace {workspace.path} to any command, such as scmfa serve for the app."
+    show("report", say, onward, f"Open {page}")
     if json:
         print_json({"synthetic": True, "report": str(page)} | {each.task: each.scores for each in evaluations})
 

@@ -210,7 +210,7 @@ class Corrections(Curated):
         if name == SAME_WORK:
             return name
         if (column := self._collection.column(name)) not in correctable(self._collection):
-            raise UserError(f"The column {name!r} cannot be corrected here. Correct the painter, or edit the table.")
+            raise UserError(f"The column {name!r} cannot be corrected here. Edit it in the table.")
         return column
 
     def _add(self, action: str, rows: list[int], column: str, value: str | None) -> None:

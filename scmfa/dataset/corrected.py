@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.dates import parse_date
+from scmfa.dataset.headers import Headers
 from scmfa.dataset.painters import Credit, read_painters
 from scmfa.dataset.record import Record
 from scmfa.dataset.splits import merge_groups
@@ -14,6 +15,7 @@ from scmfa.dataset.text import UNLABELLED, label_key
 from scmfa.dataset.words import Words
 
 SAME_WORK = "same_work"  # stands for a column, in which equal values join images as views of one work
+_READ_INTO_OTHERS = ("forename", "earliest", "latest")
 
 
 class Cell(NamedTuple):
@@ -23,9 +25,16 @@ class Cell(NamedTuple):
 
 
 def correctable(collection: Collection) -> list[str]:
-    """The label columns, but for the one that identifies works and the one that is read as part of the painter."""
-    fixed = collection.key_of("accession"), collection.key_of("qualifier")
-    return [column for column in collection.labels if column not in fixed]
+    """The label columns, but for the one that identifies works and those that are read into the painter or date."""
+    headers = Headers(Words(collection.options.get("words")))
+
+    def is_fixed(column: str) -> bool:
+        if column in ("artist", collection.key_of("date")):
+            return False
+        is_part = any(headers.rank(column, part) for part in _READ_INTO_OTHERS)
+        return is_part or column in (collection.key_of("accession"), collection.key_of("qualifier"))
+
+    return [column for column in collection.labels if not is_fixed(column)]
 
 
 def cell_of(collection: Collection, row: int, column: str) -> str | None:
@@ -52,6 +61,7 @@ def with_cells(collection: Collection, cells: Sequence[Cell]) -> Collection:
     labels, records = {name: list(each) for name, each in collection.labels.items()}, list(collection.records)
     unlabelled, words = collection.options.get("unlabelled", UNLABELLED), Words(collection.options.get("words"))
     parts = {collection.key_of(part): part for part in ("title", "medium", "date")}
+    qualifiers = collection.key_of("qualifier")
     joined: list[str | None] = [None] * len(collection)
 
     @cache
@@ -67,6 +77,8 @@ def with_cells(collection: Collection, cells: Sequence[Cell]) -> Collection:
             credit = credits[value or ""]
             labels[column][row] = None if credit.doubt else credit.painter
             records[row] = replace(records[row], attribution=value, **credit._asdict())
+            if qualifiers in labels:
+                labels[qualifiers][row] = credit.qualifier
         else:
             labels[column][row] = spellings(column).setdefault(label_key(value or ""), value)
             changes: dict[str, Any] = {parts[column]: value} if column in parts else {}

@@ -69,27 +69,35 @@ class Locator:
         return self.row(work) is None and (work.collection == self._place or not Path(work.collection).exists())
 
     def _search(self, work: Reference) -> int | None:
-        """A name or a number counts in the same table or folder. Elsewhere `1.jpg` may be any picture."""
-        records, here = self._collection.records, work.collection == self._place
-        if (row := self._rows.get(work.file)) is not None:
-            same_number = work.accession in (None, records[row].accession)
-            if (here and same_number) or self._shows(row, work):
-                return row
+        """By number, then by content, and last by name. A number or a name counts only in the same table or folder."""
+        records, here, named = self._collection.records, work.collection == self._place, self._rows.get(work.file)
         if here and work.accession:
+            if named is not None and records[named].accession == work.accession:
+                return named
             numbered = [row for row in self._collection.find(work.accession) if records[row].accession]
             if len({records[row].key for row in numbered}) == 1:
                 return numbered[0]
+        namesake = named if here and not work.accession else None  # perhaps with a new photograph
+        if named is not None:
+            # A namesake's size vouches for it, since reading the file of every correction would slow each request.
+            is_unchanged = namesake is not None and self._size(named) == work.size
+            if is_unchanged or self._shows(named, work):
+                return named
         if work.has_copies:  # another file of its content is not the work under a new name
-            return None
+            return namesake
         name = work.file.rpartition("/")[2]
         rows = sorted(self._by_size.get(work.size, []), key=lambda row: not records[row].file.endswith(name))
-        return next((row for row in rows[:_MOST_COMPARED] if self._shows(row, work)), None)
+        return next((row for row in rows[:_MOST_COMPARED] if self._shows(row, work)), namesake)
 
     def _shows(self, row: int, work: Reference) -> bool:
-        path = self._collection.paths[row]
         with suppress(OSError):
-            return path.stat().st_size == work.size and self._database.digest(path) == work.digest
+            return self._size(row) == work.size and self._database.digest(self._collection.paths[row]) == work.digest
         return False
+
+    def _size(self, row: int) -> int | None:
+        with suppress(OSError):
+            return self._collection.paths[row].stat().st_size
+        return None
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -103,9 +111,8 @@ class Locator:
         return rows
 
     @cached_property
-    def _by_size(self) -> dict[int, list[int]]:
+    def _by_size(self) -> dict[int | None, list[int]]:
         rows = defaultdict(list)
-        for row, path in enumerate(self._collection.paths):
-            with suppress(OSError):
-                rows[path.stat().st_size].append(row)
+        for row in range(len(self._collection)):
+            rows[self._size(row)].append(row)
         return rows

@@ -235,3 +235,30 @@ def test_every_command_uses_them_and_knows_its_results_are_stale(cli, own_painti
     assert "changed after" not in cli("predict", query).err
     corrections.undo()
     assert "changed after" in cli("predict", query).err
+
+
+def test_they_stay_with_their_number_when_two_rows_exchange_their_images(opened, table):
+    opened().correct("SK-3", "title", "Saturn")
+    write(table, [*ROWS[:2], ["d.png", *ROWS[2][1:]], ["c.png", *ROWS[3][1:]]])
+    assert [(entry.key, entry.file, entry.conflict) for entry in opened().entries()] == [("SK-3", "d.png", False)]
+
+
+def test_without_numbers_they_follow_their_picture_when_an_export_numbers_the_files_anew(opened, tmp_path):
+    folder = paint(tmp_path / "folders", ["Monet/1.png", "Monet/2.png", "Goya/3.png"])
+    Image.effect_noise((40, 30), 50).save(folder / "Monet/2.png")
+    opened(folder).correct("Monet/2.png", "label", "Goya")
+    (folder / "Monet/2.png").rename(folder / "Monet/3.png")
+    paint(folder, ["Monet/2.png"], shade=200)
+    assert [entry.file for entry in opened(folder).entries()] == ["Monet/3.png"]
+    (folder / "Monet/3.png").unlink()  # so the other is a new photograph of it
+    assert [entry.file for entry in opened(folder).entries()] == ["Monet/2.png"]
+
+
+def test_columns_that_are_read_as_part_of_another(opened, table):
+    header = "file,Qualifier,First name,Surname,Date,End date"
+    table.write_text(f"{header}\na.png,Circle of,Francisco,Goya,1820,1823\nb.png,,,Titian,,1550")
+    opened().correct("a.png", "painter", "Titian")
+    assert opened().collection.labels["qualifier"] == [None, None]
+    for column in "First name", "End date":
+        with pytest.raises(UserError, match="cannot be corrected"):
+            opened().correct("b.png", column, "1560")

@@ -1,15 +1,14 @@
 """When each painter of a collection worked, and which dates that rules out."""
 
-import re
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
 from scmfa.dataset.attributions import parse_attribution
 from scmfa.dataset.collection import Collection
-from scmfa.dataset.dates import Span, gap_between, span_in_words
+from scmfa.dataset.dates import Span, gap_between, parse_date, span_in_words
 from scmfa.dataset.text import label_key
-from scmfa.dataset.words import Words
+from scmfa.dataset.words import Words, words_of
 
 LONGEST_CAREER = 75  # years. The few longer ones, such as Picasso's, show in the painter's own dated works
 FAR = 40  # years with no work, which part a painter's works into periods
@@ -91,12 +90,12 @@ class Careers:
         return sorted(periods, key=lambda period: -period.works)
 
     def _find_life(self, painter: str) -> Span | None:
-        """The widest that the painter's cells give. "Active 1650-1660" is no life."""
-        lives = []
+        """The widest that the painter's cells give. "Active 1650-1660" is no life, nor is "1450-after 1490"."""
+        lives: list[int] = []
         for cell in {self._records[row].attribution or "" for row in self._rows.get(painter, ())}:
-            years = [int(year) for year in re.findall(r"\b[0-9]{4}\b", cell)]
-            if years and max(years) - min(years) in _LIFE and any(m.born for m in parse_attribution(cell, self._words)):
-                lives += years
+            years, is_open = parse_date(cell, self._words), self._words.occurs("qualifiers", words_of(cell))
+            if years and years[1] - years[0] in _LIFE and not is_open:
+                lives += years if any(maker.born for maker in parse_attribution(cell, self._words)) else ()
         return (min(lives), max(lives)) if lives else None
 
 

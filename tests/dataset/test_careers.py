@@ -47,3 +47,9 @@ def test_which_columns_hold_dates(catalogue_of):
     rows = [["A", 1650, f"c. {1600 + i}", f"{17 + i % 2}th century", 101 + i, "early"] for i in range(14)]
     collection = catalogue_of(header, rows)
     assert [column for column in collection.labels if holds_dates(collection, column)] == ["jahr", "painted"]
+
+
+@pytest.mark.parametrize("life", ["c. 1450-after 1490", "um 1450 - nach 1490", "1450-1490/1510", "1450-1500/10"])
+def test_an_uncertain_death_rules_out_no_later_work(careers, life):
+    found = careers((f"Jan Smit ({life})", "1505"))
+    assert found.misdated(f"Jan Smit ({life})", 0) is None

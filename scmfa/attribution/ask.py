@@ -1,18 +1,23 @@
 """Asking a workspace about a picture."""
 
+import logging
 from collections.abc import Sequence
+from typing import Any
 
 from scmfa.attribution.answers import Result
 from scmfa.attribution.claims import weigh_date
 from scmfa.attribution.known_works import KnownWorks
 from scmfa.attribution.model import Model
 from scmfa.attribution.predict import Image, predict
+from scmfa.attribution.staleness import warn_of_edited_labels
 from scmfa.attribution.tasks import trained_models
 from scmfa.canvas.crop import Crop
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.dates import parse_date
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
+
+log = logging.getLogger("scmfa")
 
 
 def attribute(
@@ -62,17 +67,26 @@ def attribute(
     >>> answer["same_work"]["file"], answer["same_work"]["label"]
     ('images/tiler-a-03.jpg', 'Tiler A')
     """
-    years, works = parse_date(date), KnownWorks(workspace, collection)
-    if date is not None and years is None:
+    works, models = KnownWorks(workspace, collection), answering_models(workspace, tasks)
+    warn_of_edited_labels(works, models)
+    return dated_answers(works, models, images, date, top=top, crop=crop, claim=claim)
+
+
+def dated_answers(
+    works: KnownWorks, models: list[Model], images: Image | Sequence[Image], date: str | None, **options: Any
+) -> list[Result]:
+    """`predict` with its `options`, and what each work's date says of the answer."""
+    if (years := parse_date(date)) is None and date is not None:
         raise UserError(
             f"{date!r} is no date. Give a year, or a span such as 'c. 1650', '1650-1660' or '17th century'."
         )
-    models = answering_models(workspace, tasks)
-    results = predict(models, images, workspace.runner, top=top, crop=crop, claim=claim, works=works)
+    results = predict(models, images, works.workspace.runner, works=works, **options)
     if (years or any(result["same_work"] or "estimate" in result for result in results)) and works.collection:
         from scmfa.attribution.ruled_out import note_dates
 
         return list(map(weigh_date, note_dates(works.collection, results, years)))
+    if years:
+        log.warning("The collection cannot be read here, so the date rules no painter out.")
     return results
 
 

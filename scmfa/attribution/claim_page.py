@@ -13,6 +13,7 @@ from PIL import Image
 from scmfa.attribution.answers import Result
 from scmfa.attribution.evidence import SHOWN_SIZE, Evidence
 from scmfa.attribution.known_works import KnownWorks
+from scmfa.attribution.staleness import is_edited
 from scmfa.attribution.wording import in_words, percent, warnings_of
 from scmfa.dataset.record import Record
 from scmfa.dataset.text import listed, printable
@@ -22,6 +23,7 @@ from scmfa.plots.regions import with_heat, with_outline
 from scmfa.storage.workspace import Workspace
 
 _WORKS_SHOWN = 4
+_EDITED = "The catalogue has changed since the model learned from it, so this evidence may be out of date."
 
 
 def claim_page(workspace: Workspace, image: str | Path | bytes, results: Sequence[Result]) -> str:
@@ -63,6 +65,8 @@ def page_of(evidence: Evidence, results: Sequence[Result]) -> str:
     name = result.get("caption") or ("" if result["file"] == UPLOAD else Path(result["file"]).name)
     about_date = claim.get("date_warning")
     warnings = [*filter(None, [about_date]), *warnings_of(result | {"date_warning": None} if about_date else result)]
+    if evidence.works.collection and is_edited(model, evidence.works.collection):
+        warnings.insert(0, _EDITED)
     question = f"by {claim['label']}" if result["task"] == "artist" else f"of the {result['task']} {claim['label']}"
 
     pictures = [_figure(pixels, "The part that was judged" if result["crop"] else "The picture, judged whole")]

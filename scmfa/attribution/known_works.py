@@ -26,8 +26,10 @@ class KnownWorks:
     @cached_property
     def collection(self) -> Collection | None:
         with suppress(UserError, OSError):
-            path = self.workspace.last_collection() or os.environ.get("SCMFA_DATA")
-            return self._given or (self.workspace.collection(path) if path else None)
+            if self._given:
+                return self.workspace.named(self._given)
+            if path := self.workspace.last_collection() or os.environ.get("SCMFA_DATA"):
+                return self.workspace.collection(path)
         return None
 
     def find(self, pixels: np.ndarray, digest: str) -> Match | None:

@@ -27,7 +27,8 @@ def note_dates(collection: Collection, results: Sequence[Result], years: Span | 
 
     def noted(result: Result) -> Result:
         known = years or by_path.get(os.path.abspath(result["file"]))  # noqa: PTH100
-        known = known or by_name.get((result.get("same_work") or {}).get("file", ""))
+        if "key" in (same := result.get("same_work") or {}):  # or else the collection has lost that picture
+            known = known or by_name.get(same["file"])
         estimate = estimates[result["file"]].popleft() if estimates[result["file"]] else None
         span, claim = known or estimate, result.get("claim")
         ranked = list(dict.fromkeys([*(each["label"] for each in result["candidates"]), *result["plausible"]]))

@@ -7,13 +7,14 @@ from contextlib import suppress
 import numpy as np
 
 from scmfa.attribution.classifier import Classifier
+from scmfa.attribution.known_works import KnownWorks
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates, spans_of
 from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
 from scmfa.storage.files import key_of
-from scmfa.storage.provenance import Provenance, is_current, of_labels, origin
-from scmfa.storage.workspace import Workspace
+from scmfa.storage.provenance import Provenance, is_current, of_labels, of_source, origin
+from scmfa.storage.reading import kept_with
 
 log = logging.getLogger("scmfa")
 
@@ -68,17 +69,30 @@ def outdated_models(models: Sequence[Classifier], dataset: Dataset) -> dict[str,
     return {model.task: _warn(model.task) for model in models if is_outdated(model, dataset)}
 
 
-def warn_of_edited_labels(workspace: Workspace, models: Sequence[Classifier]) -> None:
-    """As `outdated_models`, against the workspace's collection if that is at hand, and without opening an image."""
+def is_edited(model: Classifier, collection: Collection) -> bool:
+    """As `is_outdated`, but by the files' names, and so without opening an image. A renamed file counts too."""
+    recorded = model.about["provenance"]
+    if is_current(recorded, of_source(collection.path, collection.options, collection.times)):
+        return False
+    own = model.about["origin"] == origin(collection.path) or np.isin(model.names, collection.names).mean() > 0.5
+    return bool(own) and not is_current(recorded, of_named_training(collection, model.task))
+
+
+def is_misnamed(model: Classifier, dataset: Dataset) -> bool:
+    """Whether a model of this collection holds file names or reading options that are no longer the collection's."""
+    listed, kept = dataset.listed, kept_with({"task": model.task, "about": model.about})
+    is_read_otherwise = key_of(kept) != key_of({name: listed.options.get(name) for name in kept})
+    is_own = model.task in listed.labels and is_from(model, dataset)
+    return is_own and (is_read_otherwise or is_edited(model, listed))
+
+
+def warn_of_edited_labels(works: KnownWorks, models: Sequence[Classifier]) -> None:
+    """Warn of each model that `is_edited`. The collection is read only if its table or folders have been touched."""
     with suppress(UserError, OSError):  # a model answers without its collection
-        if (path := workspace.last_collection()) is None:
-            return
-        source = workspace.source(path)
-        if unsure := [model for model in models if not is_current(model.about["provenance"], source)]:
-            collection = workspace.collection(path)
-            for model in unsure:
-                own = model.about["origin"] == origin(path) or np.isin(model.names, collection.names).mean() > 0.5
-                if own and not is_current(model.about["provenance"], of_named_training(collection, model.task)):
+        if path := works.workspace.last_collection():
+            source = works.workspace.source(path)
+            for model in (model for model in models if not is_current(model.about["provenance"], source)):
+                if works.collection and is_edited(model, works.collection):
                     _warn(model.task)
 
 

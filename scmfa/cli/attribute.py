@@ -45,7 +45,6 @@ def predict(
 ) -> None:
     """Say which painter or style each image is closest to and how sure that is, or test a claim."""
     from scmfa.attribution.ask import answering_models, attribute
-    from scmfa.attribution.staleness import warn_of_edited_labels
     from scmfa.cli import tables
     from scmfa.cli.works import Works
 
@@ -56,13 +55,13 @@ def predict(
     if where and not unlabelled:
         raise UserError("--where chooses among the collection's works. Give it with --unlabelled.")
     tables.check_output(output)
-    models, works = answering_models(workspace, task), Works(workspace, workspace.collection() if unlabelled else None)
+    answering_models(workspace, task)  # refuses before a large table is read
+    works = Works(workspace, workspace.collection() if unlabelled else None)
     if unlabelled and works.collection:
         from scmfa.attribution.suggest import predict_unlabelled
 
         results = predict_unlabelled(workspace, works.collection, task, top=top, claim=claim, **o.filters(where))
     else:
-        warn_of_edited_labels(workspace, models)
         paths = works.paths(images)
         collection = works.collection if output or paths != list(map(Path, images or [])) else None
         results = attribute(workspace, paths, task, top=top, crop=crop, claim=claim, date=date, collection=collection)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scmfa.attribution.staleness import is_from, is_outdated
+from scmfa.attribution.staleness import is_from, is_misnamed, is_outdated
 from scmfa.attribution.tasks import trained_models
 from scmfa.attribution.train import train
 from scmfa.config import Config
@@ -87,7 +87,7 @@ def _outdated(workspace: Workspace, collection: Collection) -> list[str]:
         return []
     with workspace.writing():
         dataset = scan(workspace, collection, models[0].pipeline.size, models[0].pipeline.crop)
-    return [model.task for model in models if is_outdated(model, dataset)]
+    return [model.task for model in models if is_outdated(model, dataset) or is_misnamed(model, dataset)]
 
 
 def _store_analysis(workspace: Workspace, embeddings: Embeddings) -> None:

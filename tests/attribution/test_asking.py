@@ -15,6 +15,7 @@ from PIL import Image, ImageOps
 from scmfa import (
     Collection,
     Config,
+    Corrections,
     Model,
     UserError,
     Workspace,
@@ -240,3 +241,21 @@ def test_a_painter_of_two_works_has_too_few_to_tell(own, offered):
 def test_the_crop_that_is_printed_can_be_typed_back(insets):
     corners = np.abs(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) - np.reshape(insets, (4, 2)))
     np.testing.assert_allclose(parse_crop(crop_as_typed(corners.tolist())), corners, atol=0.006)
+
+
+def test_an_answer_and_a_claims_page_say_that_the_catalogue_has_changed_since_training(own, offered, caplog):
+    table, workspace = own
+    assert "has changed" not in claim_page(workspace, offered, attribute(workspace, offered, claim="Gris"))
+    assert "changed after" not in caplog.text
+    Corrections(workspace, Collection.load(table)).correct(TRAINING, "artist", "Follower of Juan Gris")
+    assert "has changed" in claim_page(workspace, offered, attribute(workspace, offered, claim="Gris"))
+    assert "changed after the artist model" in caplog.text
+    (answer,) = attribute(workspace, table.parent / TRAINING, ["artist"], collection=Collection.load(table))
+    assert answer["same_work"]["attribution"] == "Follower of Juan Gris"
+
+
+def test_a_date_that_cannot_be_checked_is_not_passed_over_in_silence(own, offered, caplog):
+    table, workspace = own
+    table.unlink()
+    attribute(workspace, offered, date="1500")
+    assert "rules no painter out" in caplog.text

@@ -136,16 +136,16 @@ def warm_up(given: Services) -> None:
 
 def _results(given: Services, picture: Picture, question: Question) -> list[dict[str, Any]]:
     """They name the picture as the user knows it, and not by its path."""
-    from scmfa.attribution.ask import attribute
+    from scmfa.attribution.ask import answering_models, dated_answers
+    from scmfa.attribution.known_works import KnownWorks
 
     workspace, now = given.session.workspace, given.session.now
     if not now.headers:
         raise HTTPException(409, "Nothing has been learned yet. Train on the collection first.")
-    asked: dict[str, Any] = {"crop": question.crop, "claim": question.claim or None, "date": question.date or None}
-    return [
-        each | {"file": picture.name}
-        for each in attribute(workspace, picture.image, collection=now.collection, **asked)
-    ]
+    works, models = KnownWorks(workspace, now.collection), answering_models(workspace, None)
+    asked = {"crop": question.crop, "claim": question.claim or None}
+    results = dated_answers(works, models, picture.image, question.date or None, **asked)
+    return [each | {"file": picture.name} for each in results]
 
 
 def _with_ids(now: Snapshot, value: Any, is_work: bool = False) -> Any:

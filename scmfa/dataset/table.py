@@ -182,11 +182,11 @@ def _encoding_warnings(layout: Layout, located: dict[str, list[Row]], artist: in
         sample = listed([repr(tidy(name)[:40]) for name in islice(dict.fromkeys(names), 3)])
         gives = f", which gives {sample}" if names else ""
         warnings.append(
-            f"It is not valid UTF-8, so its encoding was guessed as {encoding}{gives}. If that is wrong, give "
-            "--encoding. For UTF-8 with a stray byte, --encoding utf-8 reads it and names the row."
+            f"It is not valid UTF-8, so its encoding was guessed as {encoding}{gives}. If that is wrong, save it "
+            "as CSV UTF-8. Or give --encoding: for UTF-8 with a stray byte, --encoding utf-8 names the row."
         )
     if damaged := [number for number, cells in rows if "\ufffd" in "".join(cells)]:
         warnings.append(
-            f"A character on {on_rows(damaged)} cannot be read as {encoding}. Retype it, or give --encoding."
+            f"A character on {on_rows(damaged)} cannot be read as {encoding}. Retype it. Or give --encoding."
         )
     return warnings

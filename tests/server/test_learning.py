@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 from scmfa import Config, Model, Workspace
+from scmfa.dataset.synthetic import paint_collection
 from scmfa.web.server import readings
 
 
@@ -61,6 +62,7 @@ def test_a_warm_workspace_opens_with_its_analysis(trained):
     data = trained.ask("data")
     assert data["analysed"] and len(data["palettes"]) == len(data["ids"]) and not trained.ask("status")["behind"]
     assert trained.ask("setup")["presets"][0]["name"] == trained.ask("status")["preset"] == "tiny.toml"
+    assert trained.ask("setup")["scores"]["artist"]["accuracy"] > 0.5
 
 
 def test_looking_at_another_collection_learns_nothing_by_itself(start, trained, workspace, own_paintings):
@@ -68,6 +70,17 @@ def test_looking_at_another_collection_learns_nothing_by_itself(start, trained, 
     other = start(Workspace(workspace.path), own_paintings.parent / "images")
     status = other.ask("status")
     assert not (status["job"] or status["behind"]) and workspace.last_collection() == before
+
+
+def test_the_app_names_no_command_and_still_offers_to_replace_a_model(start, trained, workspace, tmp_path):
+    table = paint_collection(tmp_path / "other", works_per_painter=3, painters=2, seed=7, flaws=False)
+    table.write_bytes(table.read_text().replace("Tiler A", "Sérusier").replace("Stippler A", "Dürer").encode("cp1252"))
+    other = start(Workspace(workspace.path), table)
+    (guess,) = [line for line in other.ask("setup")["lines"] if "guessed" in line]
+    assert guess.endswith("save it as CSV UTF-8.")
+    other.tell("train", tasks=["artist"])
+    status = other.settled()
+    assert status["can_replace"] and status["error"].endswith("another collection.")
 
 
 def test_an_edit_to_the_table_is_shown_and_a_broken_table_loses_nothing(empty, own_paintings):

@@ -196,7 +196,7 @@ def test_commands_run_beside_it(cli, trained, workspace):
         trained.until(lambda status: status["job"] and "another command" in status["job"]["step"])
         assert trained.tell("search", like=[work["id"]])["results"]
         trained.delete("/api/job")
-    assert trained.ask("status")["notices"]
+    assert "latest changes" in trained.ask("status")["problem"]
     cli("cache", "--clear", "--workspace", workspace.path)
     assert not trained.until(lambda _: not trained.ask("data")["analysed"])["job"]
     assert trained.work(work["file"])["labels"]["style"] == "Mosaic" and trained.get(work["image"]).is_success

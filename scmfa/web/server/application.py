@@ -14,7 +14,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from scmfa.dataset.collection import Collection
-from scmfa.errors import UserError, explained
+from scmfa.errors import UserError, explained, without_commands
 from scmfa.storage.provenance import of_models
 from scmfa.storage.workspace import Workspace
 from scmfa.web.server import asking, browsing, curating, learning, sending
@@ -107,4 +107,4 @@ def _refused(request: Request, error: Exception) -> Response:
         return Json({"error": f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."}, 422)
     if status := getattr(error, "status_code", None):
         return Json({"error": vars(error)["detail"]}, status)
-    return Json({"error": explained(error)}, 400 if isinstance(error, UserError) else 500)
+    return Json({"error": without_commands(explained(error))}, 400 if isinstance(error, UserError) else 500)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from scmfa.errors import UserError
+from scmfa.errors import UserError, without_commands
 from scmfa.storage.workspace import Workspace
 
 _STOPPED = "The work stopped unexpectedly, perhaps for lack of memory. Start it again, and it resumes where it was."
@@ -71,7 +71,9 @@ class Jobs:
     def status(self) -> dict[str, Any]:
         with self._lock:
             job = {"kind": self._job.kind, "cancellable": True} | self._job.progress if self._job else None
-            return {"job": job, "error": self._error, "notices": list(self._notices)}
+            error, notices = self._error or "", list(map(without_commands, self._notices))
+        can_replace = "--replace" in error  # what is in the way is of another collection
+        return {"job": job, "error": without_commands(error) or None, "can_replace": can_replace, "notices": notices}
 
     def _kill(self) -> None:
         assert self._job

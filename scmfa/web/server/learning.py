@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fastapi import APIRouter
 
 from scmfa.dataset.check import check
-from scmfa.errors import UserError
+from scmfa.errors import UserError, without_commands
 from scmfa.web.server.replies import Body, Given
 from scmfa.web.server.session import Session
 
@@ -44,7 +44,7 @@ def setup(given: Given) -> Any:
     dates = [column for column in collection.labels if column == collection.key_of("date") and account.dated > 1]
     return {
         "check": account.summary(),
-        "lines": account.lines(),
+        "lines": list(map(without_commands, account.lines())),
         "headers": list(dict.fromkeys(collection.reading.columns.values())),
         "skipped": analysis.about["skipped"]
         if analysis
@@ -52,6 +52,7 @@ def setup(given: Given) -> Any:
         "folders": is_unnamed,
         "tasks": list(dict.fromkeys([*account.tasks, *dates])),
         "chosen": _usual_tasks(session),
+        "scores": {header["task"]: header["about"]["cross_validation"] for header in session.now.headers},
         "presets": offered_presets(len(collection), session.workspace.runner.jobs, _own_config(session)),
     }
 

@@ -9,7 +9,7 @@ from scmfa.curation.shortlists import Shortlists
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.corrected import uncorrected
 from scmfa.dataset.folders import modification_times
-from scmfa.errors import UserError, explained
+from scmfa.errors import UserError, explained, without_commands
 from scmfa.storage.files import key_of
 from scmfa.storage.workspace import Workspace
 from scmfa.web import stored
@@ -20,7 +20,7 @@ from scmfa.web.server.snapshot import Snapshot, id_of
 if TYPE_CHECKING:
     from scmfa.config import Config
 
-_BEHIND = "The findings do not include the latest changes. Train again to bring them up to date."
+_BEHIND = "The findings do not include the latest changes. To bring them up to date, learn again under Start."
 
 
 class Session:
@@ -112,8 +112,7 @@ class Session:
             "trained": sorted(header["task"] for header in now.headers),
             "preset": configs[-1].get("name") if configs else None,
             "words": self._has_index("text"),
-            "problem": self._problem or None,
-            "notices": job["notices"] + [_BEHIND] * (now.is_behind and not catching_up),
+            "problem": without_commands(self._problem) or (_BEHIND if now.is_behind and not catching_up else None),
         }
 
     def _after_job(self) -> None:

@@ -10,6 +10,7 @@ const PART_NAMES = {
   medium: "Medium",
   accession: "Accession number",
 };
+const ROUGH_WORKS = 100;
 const CHOSEN_PARTS = ["artist", "title", "date"];
 const FOLDER_MEANINGS = [
   ["artist", "Painters"],
@@ -68,7 +69,7 @@ function accountPart(lines) {
   return html(
     "div",
     { class: "account" },
-    items.filter(({ line }) => !/^The columns play|give --\w+-column/.test(line)).map(item),
+    items.filter(({ line }) => !/^(The columns play|No column gives)/.test(line)).map(item),
   );
 }
 
@@ -127,6 +128,25 @@ function tasksChoice(setup, tasks) {
   return html("fieldset", { class: "choices" }, html("legend", {}, legend), choices);
 }
 
+// How often each model is right about the collection's own works.
+function scoresPart(scores) {
+  const line = ([task, { accuracy, mean_error: error, n_test: works }]) =>
+    html(
+      "li",
+      {},
+      `${columnTitle(task)}: `,
+      accuracy === undefined
+        ? `out by ${counted(Math.round(error), "year")} on average, over ${counted(works, "work")}.`
+        : `right for ${percent(accuracy)} of ${counted(works, "work")}.`,
+      works < ROUGH_WORKS && " With so few, that is only a rough figure.",
+    );
+  return [
+    html("h3", {}, "How often it is right"),
+    html("ul", { id: "scores" }, Object.entries(scores).map(line)),
+    note("Each work was judged as if it were new. Expect less from a poor photograph, or a painter who is not here."),
+  ];
+}
+
 function learningPart(setup) {
   const { job, trained } = server.status;
   const preset =
@@ -151,7 +171,7 @@ function learningPart(setup) {
     actions(
       html("button", { class: "button primary", disabled: Boolean(busy) }, busy ? "Working…" : "Start learning"),
       // The server refuses to replace the model of another collection unless it is told to.
-      server.status.error?.includes("--replace") && button("Replace the earlier model", () => learn(true)),
+      server.status.can_replace && button("Replace the earlier model", () => learn(true)),
     ),
     !job &&
       data.analysed &&
@@ -163,6 +183,7 @@ function learningPart(setup) {
         trained.length > 0 && [", or ", html("a", { href: link("ask") }, "ask about a picture")],
         ".",
       ),
+    trained.length && !server.status.behind && scoresPart(setup.scores),
   );
 }
 

@@ -1,6 +1,5 @@
 """The one reader of a painting, for queries and collections alike."""
 
-import hashlib
 import math
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from scmfa.canvas.crop import Corners, Crop, parse_crop
 from scmfa.canvas.finder import FINDER_SIZE, find_canvas
 from scmfa.canvas.perspective import magnification, straightened
 from scmfa.dataset.decode import ImageLike, decode_any
+from scmfa.dataset.digests import file_digest
 
 _OVERSAMPLING = 1.5  # so that straightening, which blurs a little, is not the last resampling
 _LARGEST_READ = 6000
@@ -52,12 +52,8 @@ class Painting:
     @cached_property
     def digest(self) -> str:
         """The digest of the image's file, or "" for an image that has none."""
-        if isinstance(self.image, bytes):
-            return hashlib.sha256(self.image).hexdigest()[:32]
-        if not isinstance(self.image, str | Path):
-            return ""
-        with Path(self.image).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        image = Path(self.image) if isinstance(self.image, str) else self.image
+        return file_digest(image) if isinstance(image, Path | bytes) else ""
 
     @property
     def corners(self) -> Corners | None:

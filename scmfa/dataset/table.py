@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scmfa.dataset.catalogue import Catalogue
 from scmfa.dataset.finder import Finder
-from scmfa.dataset.headers import Headers, bare_header, columns_are, position
+from scmfa.dataset.headers import Headers, columns_are, position
 from scmfa.dataset.layout import Layout, file_columns, find_layout, sheets_of, top_rows
 from scmfa.dataset.listing import Listing, Skipped, TableReading, image_names
 from scmfa.dataset.matching import Matches, as_copies, match_cells, references_in
@@ -17,9 +17,6 @@ from scmfa.dataset.text import listed, on_rows, printable, read_split, tidy
 from scmfa.dataset.words import Words
 from scmfa.errors import UserError
 
-__all__ = ["ACCESSION_HEADERS", "bare_header", "has_column", "read_table"]
-
-ACCESSION_HEADERS = ("accessionnumber", "accessionno", "accession", "inventorynumber", "objectnumber")
 MAX_CELLS = 10_000_000
 _ROLES = ("file", "artist", "qualifier", "title", "date", "medium", "accession", "split", "same_work")
 _CELLS_HELD = 2_000_000  # of rows that may have an image. Past this it is leaner to read the file again.

@@ -16,6 +16,7 @@ from scmfa.canvas.reader import Painting
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.copies import HASH_SIZE, copy_groups, perceptual_hash
 from scmfa.dataset.decode import UnreadableImage
+from scmfa.dataset.digests import file_digest
 from scmfa.dataset.listing import Skipped
 from scmfa.dataset.splits import merge_groups
 from scmfa.embedding.embedders import VERSION
@@ -59,7 +60,7 @@ class Source:
         require_visible(self.path)
         pixels = painting.pixels(size)
         # Features of other pixels, filed under this digest, would be wrong in every later run.
-        if files.file_digest(self.path) != self.digest:
+        if file_digest(self.path) != self.digest:
             raise UserError(f"{self.path} changed while it was being read. Run the command again.")
         return pixels
 

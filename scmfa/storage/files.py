@@ -34,11 +34,6 @@ def key_of(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=summary).encode()).hexdigest()[:24]
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-
-
 def file_stem(text: str) -> str:
     """`text` as a safe file name. Different texts get different names, even where the disk ignores case."""
     plain = re.sub(r"[^a-z0-9_-]+", "-", text.lower()).strip("-")[:60]

@@ -9,8 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote, unquote_to_bytes
 
+from scmfa.dataset.digests import file_digest
 from scmfa.errors import UserError
-from scmfa.storage.files import file_digest, write_atomically
+from scmfa.storage.files import write_atomically
 
 log = logging.getLogger("scmfa")
 RECORD = ".scmfa-written"

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scmfa.dataset.collection import Collection
+from scmfa.dataset.digests import file_digest
 from scmfa.maps.choices import choices_key
 from scmfa.storage.cache import Namespace
-from scmfa.storage.files import file_digest, key_of
+from scmfa.storage.files import key_of
 from scmfa.storage.provenance import of_models, of_source, origin
 from scmfa.storage.workspace import Workspace
 

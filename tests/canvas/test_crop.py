@@ -16,7 +16,7 @@ from scmfa.canvas.crop import parse_crop
 from scmfa.canvas.perspective import SQUARE, homography, projected, true_shape
 from scmfa.canvas.rings import Rings
 from scmfa.dataset.decode import UnreadableImage, decode
-from scmfa.storage.files import file_digest
+from scmfa.dataset.digests import file_digest
 
 BOX = [[0.1, 0.2], [0.9, 0.2], [0.9, 0.8], [0.1, 0.8]]
 quadrilaterals = st.integers(0, 10**6).map(

@@ -1,6 +1,5 @@
 """Pictures by id: the collection's images, and uploads, which stay in memory unless a shortlist keeps them."""
 
-import hashlib
 import math
 import threading
 from contextlib import suppress
@@ -12,6 +11,7 @@ from fastapi import HTTPException
 
 from scmfa.canvas.crop import parse_crop
 from scmfa.canvas.reader import Painting
+from scmfa.dataset.digests import file_digest
 from scmfa.dataset.previews import jpeg, reduced
 from scmfa.dataset.text import tidy
 from scmfa.storage.files import key_of
@@ -48,7 +48,7 @@ class Images:
         """An upload's id is its digest, as it is on a shortlist."""
         name = tidy(PureWindowsPath(name).name)[-200:] or "the picture"
         reduced(content, _CHECKED_SIDE, name)
-        picture = Picture(hashlib.sha256(content).hexdigest()[:32], name, content)
+        picture = Picture(file_digest(content), name, content)
         with self._lock:
             self._uploads.pop(picture.id, None)
             self._uploads = dict([*self._uploads.items(), (picture.id, picture)][-_UPLOADS_KEPT:])

@@ -16,7 +16,7 @@ from scmfa.attribution.known_works import KnownWorks
 from scmfa.attribution.staleness import is_edited
 from scmfa.attribution.wording import in_words, percent, warnings_of
 from scmfa.dataset.record import Record
-from scmfa.dataset.text import listed, printable
+from scmfa.dataset.text import label_noun, listed, printable
 from scmfa.embedding.queries import UPLOAD
 from scmfa.errors import UserError
 from scmfa.plots.regions import with_heat, with_outline
@@ -86,7 +86,7 @@ def page_of(evidence: Evidence, results: Sequence[Result]) -> str:
         "name": name,
         "label": claim["label"],
         "finding": finding,
-        "basis": f"{len(model.names):,} images with {len(model.classes):,} {result['task']} labels",
+        "basis": f"{len(model.names):,} images with {len(model.classes):,} {label_noun(result['task'])}s",
         "accuracy": percent(model.about["cross_validation"]["accuracy"]),
         "model": f"{model.about['config']['name']}, {model.id[:12]}",
     }

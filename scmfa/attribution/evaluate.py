@@ -23,6 +23,7 @@ from scmfa.config import Config
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates
 from scmfa.dataset.splits import assign_folds
+from scmfa.dataset.text import label_noun
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.embedding.fitting import fit_pipeline
 from scmfa.embedding.vectors import Vectors
@@ -177,7 +178,7 @@ def _on_given(dataset: Dataset, model: Model, config: Config, split: str) -> _Sc
     task, labels = model.task, dataset.collection.labels[model.task]
     rows = dataset.labelled(task, dataset.part("test"))
     if not len(rows):
-        raise UserError(f"No test work has a {task} label. Mark some as test, or use --split cv.")
+        raise UserError(f"No test work has a {label_noun(task)}. Mark some as test, or use --split cv.")
     trained = np.setdiff1d(dataset.labelled(task, dataset.training), rows)
     if not len(trained) and model.config != config:
         raise UserError(f"The table has no training works to fit {config.name} on. Leave out --preset and --config.")

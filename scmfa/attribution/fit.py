@@ -13,6 +13,7 @@ from scmfa.attribution.scores import rate
 from scmfa.attribution.staleness import of_named_training, of_training
 from scmfa.config import Config
 from scmfa.dataset.splits import members, merge_groups, number_labels
+from scmfa.dataset.text import label_noun
 from scmfa.embedding import shipped
 from scmfa.embedding.dataset import Dataset
 from scmfa.embedding.degradations import RobustVectors
@@ -38,7 +39,7 @@ def fit_model(dataset: Dataset, task: str, config: Config) -> Model:
     classes, y = classes_of(dataset, task, pictures)
     if lone := [name for name, count in zip(classes, np.bincount(y), strict=True) if count == 1]:
         examples = ", ".join(lone[:3]) + ", ..." * (len(lone) > 3)
-        log.warning("%d %s labels have one work only (%s), so they cannot be checked.", len(lone), task, examples)
+        log.warning("%d %ss have one work only (%s), so they cannot be checked.", len(lone), label_noun(task), examples)
     vectors = fit_pipeline(dataset, config)
     with dataset.workspace.runner.blas(1):
         learner, named = learner_on(vectors, pictures, config, task), names_for(vectors, config, task, classes)
@@ -141,11 +142,12 @@ def names_for(vectors: Vectors, config: Config, task: str, classes: list[str]) -
 def classes_of(dataset: Dataset, task: str, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The sorted labels of these labelled rows, and each row's number among them."""
     classes, y = number_labels([dataset.collection.labels[task][row] for row in rows])
+    noun = label_noun(task)
     if len(classes) < 2:
         found = f"only {classes[0]!r}" if classes else "none"
-        raise UserError(f"Telling {task} labels apart takes at least two, and the works have {found}. Add another.")
+        raise UserError(f"Telling {noun}s apart takes at least two, and the works have {found}. Add another.")
     if len(classes) == len(y):
-        raise UserError(f"No two works share a {task} label, so there is nothing to learn. Choose another --task.")
+        raise UserError(f"No two works share a {noun}, so there is nothing to learn. Choose another --task.")
     return classes, y
 
 

@@ -52,7 +52,7 @@ def about_the_picture(results: Sequence[Result]) -> list[str]:
 
 def answer_notes(result: Result) -> list[str]:
     """What the catalogue says of the work that the picture shows, and whether the model learned from that."""
-    notes, noun = [], _noun(result["task"])
+    notes, noun = [], _noun(result)
     if work := result.get("same_work"):
         label = work["label"] or (work.get("attribution") if result["task"] == "artist" else None)
         given = f"its {noun} as {label.removesuffix('.')}" if label else f"it no {noun}"
@@ -79,8 +79,9 @@ def percent(share: float) -> str:
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
-def _noun(task: str) -> str:
-    return "painter" if task == "artist" else task
+def _noun(result: Result) -> str:
+    """A column of dates may have any header, such as "Dated"."""
+    return "date" if "estimate" in result else "painter" if result["task"] == "artist" else result["task"]
 
 
 def _headline(result: Result) -> str:
@@ -93,7 +94,7 @@ def _headline(result: Result) -> str:
 
 def _claim(result: Result) -> list[str]:
     claim, is_painter = result["claim"], result["task"] == "artist"
-    label, rival, noun = claim["label"], claim["rival"], _noun(result["task"])
+    label, rival, noun = claim["label"], claim["rival"], _noun(result)
     own = f"by {label}" if is_painter else f"of the {noun} {label}"
     others = "by other painters" if is_painter else f"of another {noun}"
     others += f", each judged by a model that never learned its {noun}" if claim["left_out"] else ""

@@ -145,6 +145,7 @@ def print_training(workspace: "Workspace", training: "Training") -> None:
 
 def print_evaluation(evaluation: "Evaluation") -> None:
     from scmfa.attribution.dating import scores_in_words
+    from scmfa.dataset.text import label_noun
 
     scores = evaluation.scores
     say(f"{evaluation.task} ({scores['split']} split, {scores['preset']} preset)")
@@ -160,7 +161,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         rows.append(("Plausible set", f"holds the label for {scores['coverage']:.1%}, with {size}"))
     print_table(rows)
     if unknown := scores.get("unknown_labels"):
-        one = "painter" if evaluation.task == "artist" else f"{evaluation.task} label".removeprefix("label ")
+        one = label_noun(evaluation.task)
         say(
             f"  Unknown {one}s: with each left out of training in turn, the warning caught {unknown['caught']:.0%} of "
             f"their works. It was a false alarm on {unknown['false_alarms']:.0%} of the works of known {one}s."

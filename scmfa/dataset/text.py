@@ -63,6 +63,11 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     return between.join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
+def label_noun(task: str) -> str:
+    """What one of a task's labels is called, such as "painter" or "style label". Its plural adds an s."""
+    return {"artist": "painter", "label": "label"}.get(task, f"{task} label")
+
+
 def on_rows(numbers: Iterable[int]) -> str:
     """Row numbers for a message, such as "row 3" or "rows 3, 7"."""
     rows = sorted(set(numbers))

@@ -10,8 +10,7 @@ from scmfa.attribution.wording import crop_as_typed, in_words, warnings_of, work
 from scmfa.cli.terminal import warn
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.record import Record
-from scmfa.dataset.spreadsheet import write_table
-from scmfa.errors import UserError
+from scmfa.dataset.spreadsheet import check_suffix, write_table
 from scmfa.storage.outputs import Outputs
 
 Row = dict[str, Any]
@@ -19,9 +18,8 @@ Row = dict[str, Any]
 
 def check_output(path: Path | None) -> None:
     """Refuse a name before the work is done. The user's own table is one that scmfa did not write."""
-    if path and path.suffix.lower() not in (".csv", ".xlsx"):
-        raise UserError(f"--output is a .csv or .xlsx file, not {path}. Change its name.")
     if path:
+        check_suffix(path)
         Outputs(path.parent).require_free(path)
 
 

@@ -23,6 +23,4 @@ def write_file(path: Path, save: Callable[[Path], object]) -> Path:
 
 
 def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:
-    if path.suffix.lower() not in (".csv", ".xlsx"):
-        raise UserError(f"A spreadsheet is a .csv or .xlsx file, not {path.name}. Change its name.")
     return write_file(path, lambda new: write_table(new, header, rows))

@@ -2,7 +2,6 @@
 
 import csv
 import math
-import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -20,42 +19,20 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 Cell = str | int | float | None
 
 
-def write_table(path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a CSV or xlsx file, which replaces any earlier one only when it is complete.
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise UserError(f"A spreadsheet is a .csv or .xlsx file, not {printable(path.name)}. Change its name.")
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write rows of text, numbers or None as xlsx, or as CSV in UTF-8 with a byte-order mark. NaN gives an empty cell.
 
     In xlsx every text is stored as text, exactly. CSV has no types: text is quoted and numbers are not, and a text that
     a spreadsheet would run as a formula gets an apostrophe before it.
-
-    Parameters
-    ----------
-    path : path
-        Ends in .csv, for UTF-8 with a byte-order mark, or in .xlsx.
-    header : sequence of str
-    rows : iterable of sequences
-        Of text, numbers or None. None and NaN give an empty cell.
-
-    Raises
-    ------
-    UserError
-        If the suffix is another, or the file cannot be written.
     """
-    path = Path(path)
-    writers = {".csv": _write_csv, ".xlsx": _write_xlsx}
-    if path.suffix.lower() not in writers:
-        raise UserError(f"{printable(path.name)} is neither .csv nor .xlsx. Give --output a name that ends in one.")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch()
-        try:
-            writers[path.suffix.lower()](partial, ([_plain(cell) for cell in row] for row in chain([header], rows)))
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(
-            f"{printable(str(path))} cannot be written ({error.strerror}). Close it if it is open, or check the path."
-        ) from error
+    check_suffix(path)
+    write = _write_csv if path.suffix.lower() == ".csv" else _write_xlsx
+    write(path, ([_plain(cell) for cell in row] for row in chain([header], rows)))
 
 
 def _plain(value: object) -> Cell:

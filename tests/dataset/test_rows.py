@@ -126,9 +126,7 @@ def test_a_written_csv_quotes_text_and_runs_no_formula(tmp_path):
     assert texts == [text.replace("=", "'=") for text in TEXTS] and others == [-1, 0.5, "\\xc9"]
 
 
-def test_a_table_that_cannot_be_written(tmp_path):
-    (tmp_path / "folder.csv").mkdir()
-    for name, message in ("a.ods", "neither"), ("folder.csv", "cannot be written"):
-        with pytest.raises(UserError, match=message):
-            write_table(tmp_path / name, ["a"], [])
-    assert [path.name for path in tmp_path.iterdir()] == ["folder.csv"]
+def test_a_table_of_another_format_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"\.csv or \.xlsx"):
+        write_table(tmp_path / "a.ods", ["a"], [])
+    assert not any(tmp_path.iterdir())

@@ -32,9 +32,9 @@ class Identity(NamedTuple):
 
 
 def identify(path: Path, known: Identity | None = None) -> Identity:
-    """The signature includes the change time, which no program can set back. Windows has none."""
+    """The signature includes the change time, which no program can set back. Windows has none, and does without."""
     status = path.stat()
-    settled = os.name == "posix" and time.time() - status.st_ctime >= _SETTLED_SECONDS
+    settled = time.time() - (status.st_mtime if os.name == "nt" else status.st_ctime) >= _SETTLED_SECONDS
     signature = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else ""
     return known if known and signature and known.signature == signature else Identity(signature, file_digest(path))
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ from safetensors import SafetensorError, safe_open
 from scmfa.errors import UserError
 
 FORMAT = 2
+_PAUSES = (0.01, 0.05, 0.2, 1, 3)  # seconds
 Arrays = dict[str, np.ndarray]
 
 
@@ -81,6 +83,11 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        for pause in _PAUSES:
+            with suppress(PermissionError):  # on Windows, while a reader such as the app has the old file open
+                partial.replace(path)
+                return
+            time.sleep(pause)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

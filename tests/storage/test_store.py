@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,3 +60,16 @@ def test_a_folder_of_other_files_is_never_taken_as_a_workspace(tmp_path):
     with pytest.raises(UserError, match="holds other files"):
         Workspace(tmp_path).clear_cache()
     assert (tmp_path / "cache" / "mine").is_dir()
+
+
+def test_a_file_is_replaced_once_its_reader_lets_go(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, [PermissionError()] * 2
+
+    def as_on_windows(new, path):
+        if refusals:
+            raise refusals.pop()
+        return replace(new, path)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    files.write_atomically(tmp_path / "model", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]

@@ -19,7 +19,10 @@ _TRAINING_ROWS = 2000
 
 @contextmanager
 def serial_faiss() -> Iterator[Any]:
-    """faiss, held to the calling thread, so that no result depends on the number of cores."""
+    """faiss, held to the calling thread, so that no result depends on the number of cores.
+
+    On macOS it also crashes if it starts threads while scikit-learn's own copy of OpenMP is loaded.
+    """
     import faiss
 
     # Recent releases use no matrix product for queries of under 128,000 numbers in all, which makes quantising one
@@ -40,15 +43,14 @@ def nearest(points: np.ndarray, queries: np.ndarray, count: int, *, exact: bool 
     """
     if count <= len(points) and len(queries) * points.size <= _QUICKER_THAN_IMPORT:
         return np.argsort(((queries[:, None] - points) ** 2).sum(axis=2), axis=1, kind="stable")[:, :count]
-    import faiss
-
-    index: Any = faiss.IndexFlatL2(points.shape[1])
-    if len(points) > EXACT_UP_TO and not exact:
-        index = faiss.IndexIVFFlat(index, points.shape[1], math.isqrt(len(points)))
-        index.nprobe = _PROBED_LISTS
-        index.train(points)
-    index.add(points)
-    return index.search(queries, count)[1]
+    with serial_faiss() as faiss:
+        index = faiss.IndexFlatL2(points.shape[1])
+        if len(points) > EXACT_UP_TO and not exact:
+            index = faiss.IndexIVFFlat(index, points.shape[1], math.isqrt(len(points)))
+            index.nprobe = _PROBED_LISTS
+            index.train(points)
+        index.add(points)
+        return index.search(queries, count)[1]
 
 
 def compress(vectors: np.ndarray) -> dict[str, np.ndarray]:

@@ -111,14 +111,16 @@ def fit_blocks(
     missing = [number for number, state in enumerate(states) if state is None]
     # Decoding once serves every block, as far as memory allows.
     held = sample[: _HELD_PIXELS // size**2] if missing else []
-    pictures = list(runner.map(lambda source: source.pixels(size), held, "Sampling images"))
+    local = replace(runner, scheduler=None)
+    pictures = list(local.spread(lambda source: source.pixels(size), held, "Sampling images"))
 
     def picture(place: int) -> Picture:
         return Picture(pictures[place] if place < len(held) else sample[place].pixels(size))
 
     def fit(number: int) -> files.Arrays:
         samples, owners = pooled_sample(blocks[number], picture, range(len(sample)), seed, taught.get(number))
-        namespace.put(names[number], files.pack(state := blocks[number].fit(samples, seed, owners)))
+        state = blocks[number].fit(samples, seed, owners, max(runner.jobs // len(missing), 1))
+        namespace.put(names[number], files.pack(state))
         return state
 
     fitted = dict(zip(missing, runner.map(fit, missing, "Fitting encoders"), strict=True))

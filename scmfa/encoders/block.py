@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -79,12 +80,13 @@ class Block:
         rng = np.random.default_rng(seed)
         return self._encoder().sample(self.view(picture, self.mirror and rng.random() < 0.5), count, rng)
 
-    def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None) -> State:
-        """The encoder's state, from the joined results of `sample`."""
+    def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None, jobs: int = 1) -> State:
+        """The encoder's state, from the joined results of `sample`. Only words are fitted on several threads."""
         if not len(samples):
             # Pictures too small for any descriptor still get a vector of the right length: zeros.
             samples, classes = np.zeros((1, samples.shape[1]), np.float32), None
-        return self._encoder().fit(samples, seed, classes)
+        threads = {"jobs": jobs} if self.encoder == "words" else {}
+        return self._encoder().fit(samples, seed, classes, **threads)
 
     def encoder_for(self, state: State) -> Callable[[Picture], np.ndarray]:
         """A thread-safe function from a picture to its float32 (D,) vector."""
@@ -112,8 +114,10 @@ class Block:
                     f"{self.descriptor} finds other points in each channel: give each channel its own block"
                 )
             descriptors = np.hstack([part[1] for part in parts])
-        size = np.array(picture.rgb.shape[1::-1], np.float32) / shrink
-        shares = (np.asarray(positions, np.float32) + (inset + 0.5)) / size - 0.5
+        shares = np.asarray(positions, np.float32) + (inset + 0.5)
+        for axis, length in enumerate(np.array(picture.rgb.shape[1::-1], np.float32) / shrink):
+            shares[:, axis] /= length  # numpy is slow to broadcast over rows of two
+        shares -= 0.5
         return View(shares, np.asarray(descriptors, np.float32), *strengths)
 
     def _describer(self) -> Descriptor:
@@ -125,7 +129,7 @@ class Block:
             raise UserError(f"unknown encoder {self.encoder!r}: choose from {', '.join(ENCODERS)}")
         replaced = self.engine == "reference" and self.encoder == "fisher"
         kind = reference.ReferenceFisher if replaced else resolve_name(ENCODERS[self.encoder])
-        _check_keywords(self.encoding, list(inspect.signature(kind).parameters.values()), f"the encoder {self.encoder}")
+        _check_keywords(self.encoding, _parameters(kind), f"the encoder {self.encoder}")
         return kind(**self.encoding)
 
 
@@ -149,6 +153,11 @@ def _shrunk(channel: np.ndarray, factor: float) -> np.ndarray:
         return channel
     height, width = (max(round(length / factor), 1) for length in channel.shape)
     return np.array(Image.fromarray(channel).resize((width, height), Image.Resampling.BILINEAR))
+
+
+@cache
+def _parameters(kind: type) -> list[inspect.Parameter]:
+    return list(inspect.signature(kind).parameters.values())
 
 
 def _check_keywords(given: dict[str, Any], parameters: list[inspect.Parameter], owner: str) -> None:

@@ -4,6 +4,7 @@ Level l of a tree is stored as `centres{l}` (k, d) and `starts{l}`: the children
 rows from `starts[p]` to `starts[p + 1]`. The words are the rows of the last level.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -55,20 +56,21 @@ class Words:
 
     def sample(self, view: View, count: int, rng: np.random.Generator) -> np.ndarray:
         rows = np.arange(len(view.descriptors))
-        if view.strengths is not None:
-            rows = np.argsort(-view.strengths, kind="stable")[: int(np.ceil(self.strongest * len(rows)))]
-        return view.descriptors[rng.permutation(rows)[:count]]
+        if view.strengths is not None and len(rows):
+            weakest = len(rows) - math.ceil(self.strongest * len(rows))
+            rows = rows[view.strengths >= np.partition(view.strengths, weakest)[weakest]]
+        return view.descriptors.take(rng.choice(rows, min(count, len(rows)), replace=False), axis=0)
 
-    def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None) -> State:
+    def fit(self, samples: np.ndarray, seed: int, classes: np.ndarray | None = None, jobs: int = 1) -> State:
         """With `classes`, each class learns an equal share of the first level (Perronnin 2008)."""
         if self.whiten:
             axes = spectrum(np.atleast_2d(np.cov(samples.T, bias=True)))
             whitening = axes.whitening(_VARIANCE_FLOOR * axes.values.mean() + 1e-12).astype(np.float32)
-            return replace(self, whiten=False).fit(samples @ whitening, seed, classes) | {"whitening": whitening}
+            return replace(self, whiten=False).fit(samples @ whitening, seed, classes, jobs) | {"whitening": whitening}
         rng = np.random.default_rng(seed)
 
         def cluster(points: np.ndarray, count: int) -> np.ndarray:
-            return kmeans(points, random_start(points, count, rng))
+            return kmeans(points, random_start(points, count, rng), jobs=jobs)
 
         owners = np.zeros(len(samples), np.intp) if classes is None else np.unique(classes, return_inverse=True)[1]
         owners %= self.branches  # where classes outnumber the branches, they share
@@ -117,8 +119,8 @@ def word_finder(state: State) -> Callable[[np.ndarray], np.ndarray]:
             raise UserError(f"the vocabulary's words have {width} numbers, and these features {descriptors.shape[1]}")
         if "whitening" in state:
             descriptors = descriptors @ state["whitening"]
-        nodes = np.zeros(len(descriptors), np.intp)
-        for families in levels:
+        nodes = levels[0][0][1](descriptors) if len(descriptors) else np.zeros(0, np.intp)
+        for families in levels[1:]:
             for rows in members(nodes):
                 start, nearest = families[nodes[rows[0]]]
                 nodes[rows] = start + nearest(descriptors[rows])

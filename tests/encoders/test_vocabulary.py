@@ -36,6 +36,27 @@ def test_the_nearest_centre_is_exact(count, width, seed):
     np.testing.assert_allclose(distances[np.arange(50), nearest_centre(centres)(queries)], distances.min(1), atol=1e-4)
 
 
+def test_the_nearest_of_thousands_of_centres_is_exact_and_a_point_that_is_no_number_gets_one():
+    centres, queries = points(9000, 5), points(300, 5, 1)
+    queries[:2, 0] = np.nan, np.inf
+    found = nearest_centre(centres)(queries)
+    np.testing.assert_array_equal(found[2:], cdist(queries[2:], centres).argmin(axis=1))
+    assert set(found[:2]) <= set(range(9000))
+
+
+def test_kmeans_of_many_centres_takes_lloyd_s_steps_on_any_number_of_threads():
+    data = points(8000, 5)
+    found = kmeans(data, data[:600], iterations=5)
+    expected = KMeans(600, init=data[:600], max_iter=5, tol=0).fit(data.astype(float)).cluster_centers_
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    np.testing.assert_array_equal(kmeans(data, data[:600], iterations=5, jobs=3), found)
+
+
+def test_a_start_finds_the_rare_points_among_many_repeats():
+    data = np.repeat(points(5, 3), [996, 1, 1, 1, 1], axis=0)
+    assert len(np.unique(random_start(data, 5, np.random.default_rng(0)), axis=0)) == 5
+
+
 @pytest.mark.parametrize("width", [5, 16])
 def test_kmeans_fits_as_well_as_scikit_learn(width):
     data = points(3000, width)

@@ -36,9 +36,9 @@ def perceptual_hash(pixels: np.ndarray) -> np.ndarray:
     probes = (pixels[rows, columns] @ (0.3, 0.59, 0.11)).astype(np.uint8)
     layout = (_COSINES @ luma @ _COSINES.T * _WHITENING).ravel()[1 : _KEY - 3]
     # The mean colour weighs little, so it only takes over in a picture that is nearly flat.
-    colour = (np.array([luma.mean(), *chroma.mean(axis=(0, 1)), 192]) - 128) / 50
-    key = np.concatenate([layout, colour])
-    key = np.round(127 * key / np.linalg.norm(key)).astype(np.int8)
+    means = [int(plane.sum()) / plane.size for plane in (luma, chroma[..., 0], chroma[..., 1])]
+    key = np.concatenate([layout, [(mean - 128) / 50 for mean in (*means, 192)]])
+    key = np.rint(127 * key / np.linalg.norm(key)).astype(np.int8)
     return np.concatenate([key.view(np.uint8), luma.ravel(), chroma.ravel(), probes])
 
 

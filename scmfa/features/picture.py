@@ -1,7 +1,7 @@
 """A picture and its channels in the paper's eight colour spaces."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class Picture:
         if name not in self._channels:
             space = name.partition(".")[0]
             if name in _LINEAR:
-                self._channels[name] = _linear(self.rgb, name)
+                self._channels[name] = _mix(self.rgb, _linear_tables(name))
             else:
                 planes = _NONLINEAR[space](self)
                 self._channels.update({f"{space}.{component}": plane for component, plane in planes.items()})
@@ -90,14 +90,15 @@ def _add_lookups(pixels: np.ndarray, tables: np.ndarray, out: np.ndarray) -> Non
 
 def _mix(rgb: np.ndarray, tables: np.ndarray) -> np.ndarray:
     out = np.empty(rgb.shape[:2], np.float32)
-    _add_lookups(rgb.reshape(-1), tables.astype(np.float32), out.reshape(-1))
+    _add_lookups(rgb.reshape(-1), tables.astype(np.float32, copy=False), out.reshape(-1))
     return out
 
 
-def _linear(rgb: np.ndarray, name: str) -> np.ndarray:
+@cache
+def _linear_tables(name: str) -> np.ndarray:
     weights = np.array(_LINEAR[name])[:, None]
     levels = _LIGHT if name.startswith("xyz") else _LEVELS
-    return _mix(rgb, (weights * levels - np.minimum(weights, 0)) / np.abs(weights).sum())
+    return ((weights * levels - np.minimum(weights, 0)) / np.abs(weights).sum()).astype(np.float32)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """A collection's readable images, each known by the digest of its file and the perceptual hash of its picture."""
 
-import io
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -53,7 +52,7 @@ class Source:
     def pixels(self, size: int | None = None) -> np.ndarray:
         """The painting, uint8 (h, w, 3), with a long side of `size`: by default that of the collection's scan."""
         if size in (None, self.size) and (content := self.kept.get(self.key)) is not None:
-            return np.load(io.BytesIO(content), allow_pickle=False)
+            return np.frombuffer(content[4:], np.uint8).reshape(int.from_bytes(content[:4]), -1, 3).copy()
         return self.read(Painting(self.path, self.corners or "none"), size or self.size)
 
     def read(self, painting: Painting, size: int) -> np.ndarray:
@@ -97,9 +96,8 @@ class Dataset:
     @cached_property
     def recognised(self) -> np.ndarray:
         """(n,) numbers that are equal for copies, and for photographs, crops and mirror images of one work."""
-        return same_work_groups(
-            self.workspace, self.keys, self.keypoints, self.copies, lambda r: self.sources[r].pixels()
-        )
+        pixels, size = lambda row: self.sources[row].pixels(), self.sources[0].size
+        return same_work_groups(self.workspace, self.keys, self.keypoints, self.copies, pixels, size)
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -182,8 +180,8 @@ class Dataset:
 
 
 def kept_pixels(workspace: Workspace, size: int) -> Namespace:
-    """The decoded pictures of files that are slow to decode."""
-    return workspace.cache.namespace(f"pixels-{VERSION}-{size}")
+    """The decoded pictures of files that are slow to decode: each a height in four bytes, and then the pixels."""
+    return workspace.cache.namespace(f"pixels-raw-{VERSION}-{size}")
 
 
 def require_visible(path: Path) -> None:
@@ -191,13 +189,17 @@ def require_visible(path: Path) -> None:
         raise UserError(f"Cannot see {path}. It must stay in place, and a cluster's workers need it at that same path.")
 
 
-def scan(workspace: Workspace, collection: Collection, size: int, crop: str = "auto") -> Dataset:
+def scan(
+    workspace: Workspace, collection: Collection, size: int, crop: str = "auto", keypoints: bool = True
+) -> Dataset:
     """Read every new image once, so that a bad file is found before any long job, and leave out those that fail.
 
-    With a `crop` of "auto", each image is the painting that is found in it.
+    With a `crop` of "auto", each image is the painting that is found in it. Without `keypoints`, copies of a picture
+    are recognised, but other photographs of a work are not.
     """
     collection, database, kept = workspace.corrected(collection), workspace.database, kept_pixels(workspace, size)
-    recipe = f"{VERSION}-{KEYPOINTS_VERSION}-{size}" + (f"-canvas-{FINDER_VERSION}" if crop == "auto" else "")
+    recipe = f"{VERSION}-{KEYPOINTS_VERSION if keypoints else 0}-{size}"
+    recipe += f"-canvas-{FINDER_VERSION}" if crop == "auto" else ""
     known, reasons, sources, identities = database.identities(), {}, {}, {}
 
     def identified(path: Path) -> Identity | OSError:
@@ -217,8 +219,8 @@ def scan(workspace: Workspace, collection: Collection, size: int, crop: str = "a
     workspace.cache.forget(gone | {_key(digest, _corners(hashes[digest])) for digest in gone & hashes.keys()})
 
     new = [row for row, source in sources.items() if source.digest not in hashes]
-    inspected = workspace.runner.spread(partial(_inspect, crop), [sources[row] for row in new], "Reading images")
-    results = zip(new, inspected, strict=True)
+    inspect, unread = partial(_inspect, crop, keypoints), [sources[row] for row in new]
+    results = zip(new, workspace.runner.spread(inspect, unread, "Reading images"), strict=True)
     for _ in range(0, len(new) + 1, _HASHES_AT_ONCE):
         found = {}
         for row, result in islice(results, _HASHES_AT_ONCE):
@@ -254,15 +256,14 @@ def _key(digest: str, corners: Corners | None) -> str:
     return digest[:8] + files.key_of(digest, corners) if corners else digest
 
 
-def _inspect(crop: str, source: Source) -> tuple[bytes, bytes] | str:
+def _inspect(crop: str, keypoints: bool, source: Source) -> tuple[bytes, bytes] | str:
     """An image's `_MARKS` and corners and, if it is slow to read, its pixels. Or else why it is unreadable."""
     painting = Painting(source.path, crop)
     try:
         pixels = source.read(painting, source.size)
     except UnreadableImage as error:
         return error.reason
-    stored = io.BytesIO()
-    if source.path.stat().st_size > pixels.nbytes:
-        np.save(stored, pixels)
-    marks = perceptual_hash(pixels), kept_keypoints(pixels), np.array(painting.corners or [], "<f8")
-    return b"".join(each.tobytes() for each in marks), stored.getvalue()
+    stored = len(pixels).to_bytes(4) + pixels.tobytes() if source.path.stat().st_size > pixels.nbytes else b""
+    points = kept_keypoints(pixels) if keypoints else np.zeros(KEPT, KEYPOINT)
+    marks = perceptual_hash(pixels), points, np.array(painting.corners or [], "<f8")
+    return b"".join(each.tobytes() for each in marks), stored

@@ -18,12 +18,19 @@ def same_work_groups(
     keypoints: np.ndarray,
     copies: np.ndarray,
     pixels: Callable[[int], np.ndarray],
+    size: int,
 ) -> np.ndarray:
-    """Groups (n,) that join the groups of `copies` which show one work. The cache spares those searched before."""
+    """Groups (n,) that join the groups of `copies` which show one work. The cache spares those searched before.
+
+    What is found depends on the `size` at which the pictures are read, so each size has its own cache.
+    """
+    if not keypoints["code"].any():
+        return copies
     # One image stands for its copies. Going by key, neither the choice nor the result depends on the files' order.
     order = np.argsort(names := np.array(keys, "S32"))
     rows = order[np.sort(np.unique(copies[order], return_index=True)[1])]
-    namespace, listed = workspace.cache.namespace(f"same-work-{KEYPOINTS_VERSION}"), files.digest_array(names[rows])
+    namespace = workspace.cache.namespace(f"same-work-{KEYPOINTS_VERSION}-{size}")
+    listed = files.digest_array(names[rows])
     pairs, new = np.zeros((0, 2), np.intp), np.arange(len(rows))
     if kept := namespace.get_arrays("pairs"):
         places = files.places_in(listed, kept["keys"].view("S32"))

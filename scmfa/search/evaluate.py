@@ -20,7 +20,7 @@ from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import ranking_scores, relevance
 from scmfa.search.catalogue import coded
-from scmfa.search.fitting import default_config, fit_method, size_and_crop
+from scmfa.search.fitting import default_config, fit_method, reading_for
 from scmfa.search.index import search_options
 from scmfa.search.methods import stacked_runs
 from scmfa.search.stored import index_path
@@ -99,9 +99,9 @@ def evaluate_retrieval(
         stored = {task: model for task in modelled if (model := stored_model(workspace, task))}
         own = {task: model.config for task, model in stored.items() if config is None}
         config = config or next((model.config for model in stored.values()), default_config(by))
-        size, crop = size_and_crop(config, by)
+        size, crop, keypoints = reading_for(config, by)
         crop = next((stored[task].pipeline.crop for task in own), crop)
-        dataset = scan(workspace, collection if given else replace(collection, split=None), size, crop)
+        dataset = scan(workspace, collection if given else replace(collection, split=None), size, crop, keypoints)
         codes = coded({task: dataset.collection.labels[task] for task in chosen}, len(dataset))[1]
         everything, labelled = np.arange(len(dataset)), (codes >= 0).any(axis=1)
         taught = by == "embedding" or (by == "keypoints" and config.keypoints.per_class)

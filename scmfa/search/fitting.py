@@ -1,6 +1,7 @@
 """Fitting a way to search on a dataset."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,9 +43,17 @@ def default_config(by: str) -> Config:
     return Config.preset("deep" if by == "text" else "default")
 
 
-def size_and_crop(config: Config, by: str) -> tuple[int, str]:
-    """How this search reads an image. Layout is for any kind of picture, and is quick as it reads each very small."""
-    return (config.layout.size, "none") if by == "layout" else (config.size, config.crop)
+class Reading(NamedTuple):
+    """The arguments of `scan`."""
+
+    size: int
+    crop: str
+    keypoints: bool = True
+
+
+def reading_for(config: Config, by: str) -> Reading:
+    """Layout is for any kind of picture. It reads each very small, and so looks for no canvas and no keypoints."""
+    return Reading(config.layout.size, "none", False) if by == "layout" else Reading(config.size, config.crop)
 
 
 def _keypoints(dataset: Dataset, config: Config, tasks: list[str]) -> Keypoints:

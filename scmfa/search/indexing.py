@@ -20,7 +20,7 @@ from scmfa.embedding.embedders import VERSION
 from scmfa.embedding.fitting import APPEARANCE_WORKS
 from scmfa.errors import UserError
 from scmfa.search.catalogue import Catalogue, coded, records_of
-from scmfa.search.fitting import default_config, fit_method, size_and_crop
+from scmfa.search.fitting import default_config, fit_method, reading_for
 from scmfa.search.index import Index
 from scmfa.search.methods import stacked_runs
 from scmfa.search.stored import StoredIndex, index_path
@@ -75,7 +75,7 @@ def update_index(
             raise UserError(f"A search by {by} uses no labels. Leave out --task.")
 
         def scanned() -> Dataset:
-            reading = (models[0].pipeline.size, models[0].pipeline.crop) if models else size_and_crop(config, by)
+            reading = (models[0].pipeline.size, models[0].pipeline.crop) if models else reading_for(config, by)
             return scan(workspace, collection, *reading)
 
         dataset = scanned()
@@ -86,7 +86,7 @@ def update_index(
             )
         models = [model for model in models if tasks or is_from(model, dataset)]
         outdated_models(models, dataset)
-        if not models and (dataset.sources[0].size, dataset.crop) != size_and_crop(config, by):
+        if not models and (dataset.sources[0].size, dataset.crop) != reading_for(config, by)[:2]:
             dataset = scanned()
         tasks = [model.task for model in models] or tasks or []
         finder = [FINDER_VERSION] if dataset.crop == "auto" else []  # rows are kept by file, and must fit its crop

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from scmfa.embedding.dataset import Dataset
+from scmfa.embedding.dataset import Dataset, Source
 from scmfa.embedding.embedders import (
     Batch,
     BlockEmbedder,
@@ -105,9 +106,16 @@ class Layout(_Words):
     table_type: ClassVar[type[Table]] = InvertedIndex
 
     def runs(self, dataset: Dataset, rows: np.ndarray) -> Iterator[Any]:
+        """A row is computed as quickly as the cache would store it, so only the index keeps it."""
         from scipy.sparse import csr_array
 
-        return map(csr_array, super().runs(dataset, rows))
+        sources = [dataset.sources[row] for row in rows]
+        found = dataset.workspace.runner.spread(self._entry, sources, "Encoding")
+        while run := list(islice(found, _ROWS_AT_ONCE)):
+            yield csr_array(self._bytes([stacked(run, len(run))]))
+
+    def _entry(self, source: Source) -> bytes:
+        return Batch([source.pixels]).entries(self.embedders)[0][0]
 
     def table(self, rows: Any) -> Table:
         return InvertedIndex.build(rows)

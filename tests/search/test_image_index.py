@@ -6,6 +6,7 @@ from PIL import Image
 
 from scmfa import BagOfFeatures, FisherEncoder, ImageIndex, UserError
 from scmfa.config import Config
+from scmfa.embedding.dataset import scan
 from scmfa.search.evaluate import evaluate_retrieval
 from scmfa.storage.workspace import Workspace
 
@@ -102,3 +103,15 @@ def test_precision_on_real_pictures(shared_data, tmp_path):
     workspace = Workspace(tmp_path)
     scores = evaluate_retrieval(workspace, workspace.collection(shared_data / "flowers"), by="layout").summary()
     assert scores["label"]["precision_at_5"] > 0.37
+
+
+def test_a_layout_index_does_not_change_which_views_a_later_scan_recognises(tmp_path):
+    (folder := tmp_path / "wall").mkdir()
+    rng = np.random.default_rng(0)
+    layers = [Image.fromarray(rng.integers(0, 85, (n, n, 3), np.uint8)).resize((300, 300)) for n in (12, 30, 70)]
+    whole = sum(map(np.asarray, layers))
+    for name, pixels in ("whole", whole), ("part", whole[40:280, 10:250]):
+        Image.fromarray(pixels).save(folder / f"{name}.png")
+    ImageIndex.build(folder, workspace := Workspace(tmp_path / "workspace"), by="layout")
+    assert scan(workspace, workspace.collection(), 32, "none").recognised.tolist() == [0, 1]
+    assert scan(workspace, workspace.collection(), 300, "none").recognised.tolist() == [0, 0]

@@ -9,6 +9,7 @@ results/recommender-tables.md, which no other preset changes.
 import argparse
 import tempfile
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from harness import publish, table
@@ -19,6 +20,7 @@ from scmfa.storage.workspace import Workspace
 
 TASKS = ["style", "genre"]
 CRITERIA = (*TASKS, "both", "either")
+LAYOUT_SEEDS = 10  # the seed of k-means moves the precision at 1 of 300 queries by two points either way
 PAPER_AT_1 = {
     250: (0.8410, 0.6778, 0.5941, 0.9247),
     500: (0.8828, 0.7406, 0.6778, 0.9456),
@@ -73,12 +75,13 @@ def paper_tables(workspace: Workspace, movements: Path, config: Config) -> list[
 
 
 def precisions(workspace: Workspace, name: str, data: Path, tasks: list[str] | None, by: str, config: Config) -> list:
-    found = evaluate_retrieval(workspace, workspace.collection(data), tasks, config, by=by)
-    keys = ("precision_at_1", "precision_at_4", "precision_at_5", "mean_average_precision", "n_test")
+    configs = [config.model_copy(update={"seed": seed}) for seed in range(LAYOUT_SEEDS)] if by == "layout" else [config]
+    runs = [evaluate_retrieval(workspace, workspace.collection(data), tasks, own, by=by).scores for own in configs]
+    keys = ("precision_at_1", "precision_at_4", "precision_at_5", "mean_average_precision")
     return [
-        [name, by, gallery, criterion, *(scores[key] for key in keys)]
-        for gallery, criteria in found.scores.items()
-        for criterion, scores in criteria.items()
+        [name, by, gallery, same, *(fmean(run[gallery][same][key] for run in runs) for key in keys), scores["n_test"]]
+        for gallery, criteria in runs[0].items()
+        for same, scores in criteria.items()
     ]
 
 
@@ -117,7 +120,8 @@ def main() -> None:
         f"retrieval-{arguments.preset}",
         f"Retrieval, `{arguments.preset}` preset",
         f"retrieval.py --preset {arguments.preset} ...",
-        "The queries are the test works, or every work where there is no split. Keypoints are scored with no colour.",
+        "The queries are the test works, or every work where there is no split. Keypoints are scored with no colour. "
+        f"Layout's figures are means over {LAYOUT_SEEDS} seeds.",
         table(["Collection", "By", "Among", "Same", "Precision at 1", "at 4", "at 5", "Mean average", "Queries"], rows),
     )
 

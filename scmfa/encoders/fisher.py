@@ -15,11 +15,13 @@ import numpy as np
 
 from scmfa.encoders.base import State, View
 from scmfa.encoders.mixture import Mixture, fit_mixture
-from scmfa.encoders.posteriors import Posteriors, Statistics
+from scmfa.encoders.posteriors import Posteriors
 from scmfa.errors import UserError
+from scmfa.features.simd import kernel, load, maximum, no_unrolling, signed_sqrt, store, total, zeros
 from scmfa.pca import spectrum
 
 _f = np.float32
+_CUTOFFS, _FINEST_CUTOFF = (0.025, 1e-3), 1e-5
 _POSITION_SCALE = 0.5  # Beside descriptors of unit variance. It only sways where the mixture starts.
 
 
@@ -58,35 +60,58 @@ def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarra
     if not np.isfinite(descriptors).all():
         raise UserError("the descriptors hold NaN or infinite values: remove them first")
     posteriors = _prepared(weights.tobytes(), means.tobytes(), variances.tobytes())
-    return normalized(gradients(posteriors.statistics(descriptors), weights))
+    # Dropping faint posteriors saves most of the time, but they add up where components overlap widely or where the
+    # mixture fits well. So a cutoff stands only if the posteriors just above it are widespread and change little.
+    if posteriors.effort(descriptors, _FINEST_CUTOFF) > 8 * len(descriptors) + 10_000:
+        for cutoff in _CUTOFFS:
+            mass, moments, _ = posteriors.statistics([descriptors], cutoff, faint=2.5 * cutoff)
+            vector, coarser = (improved(mass[:bands], moments, weights, means.shape[1]) for bands in (2, 1))
+            if np.count_nonzero(mass[1]) >= len(weights) / 4 and vector @ coarser > 0.9965:
+                return vector
+    return improved(*posteriors.statistics([descriptors], _FINEST_CUTOFF)[:2], weights, means.shape[1])
 
 
 @lru_cache(maxsize=8)
 def _prepared(*mixture: bytes) -> Posteriors:
-    """Callers encode many pictures under one mixture, and laying it out costs a fifth as much as one encoding."""
+    """Callers encode many pictures under one mixture, and laying it out costs about as much as one encoding."""
     weights, means, variances = (np.frombuffer(part, _f) for part in mixture)
     if not all(np.isfinite(part).all() for part in (weights, means, variances)):
         raise UserError("the mixture holds NaN or infinite values: fit it again")
     if variances.min() <= 0 or weights.min() < 0 or not weights.any():
         raise UserError("variances must be positive, and weights non-negative and not all zero")
     means, variances = means.reshape(len(weights), -1), variances.reshape(len(weights), -1)
-    # In few dimensions components overlap widely, so faint posteriors add up, and they are cheap to keep.
-    return Posteriors(weights, means, variances, cutoff=1e-2 if means.shape[1] > 32 else 1e-4, noise=2.4, slack=0.45)
+    return Posteriors(weights, means, variances)
 
 
-def gradients(statistics: Statistics, weights: np.ndarray) -> np.ndarray:
-    """u and v up to their common factor 1 / N, as float32 (2, K, d)."""
+def improved(mass: np.ndarray, moments: np.ndarray, weights: np.ndarray, dimensions: int) -> np.ndarray:
+    """The float32 (2 K d,) vector of `Statistics`, from as many bands as ``mass`` has."""
     # As in VLFeat, a component with next to no weight contributes nothing, rather than being divided by it.
-    scale = np.where(weights < 1e-6, 0, np.maximum(weights, 1e-6) ** -0.5)[:, None]
-    out = np.empty((2, *statistics.first.shape), _f)
-    out[0], out[1] = statistics.first * scale, (statistics.second - statistics.mass[:, None]) * (scale * 0.5**0.5)
-    return out
+    scales = (weights >= 1e-6) / np.sqrt(np.maximum(weights, 1e-6), dtype=_f)
+    out = np.empty((2, len(weights), moments.shape[3]), _f)
+    _improve(mass, moments, scales, (np.arange(out.shape[2]) < dimensions).astype(_f), out)
+    return out[..., :dimensions].ravel()
 
 
-def normalized(terms: np.ndarray) -> np.ndarray:
-    """Flatten, take the signed square root and scale to unit length."""
-    sizes = np.abs(terms)
-    return np.copysign(np.sqrt(sizes / max(sizes.sum(), _f(1e-30))), terms).ravel()
+@kernel
+def _improve(mass: np.ndarray, moments: np.ndarray, scales: np.ndarray, ones: np.ndarray, terms: np.ndarray) -> None:
+    """u and v up to their common factor 1 / N, and then their signed square roots at unit length."""
+    no_unrolling()
+    count, width, size = len(scales), len(ones), 1e-30
+    for k in range(count):
+        sizes = zeros(8)
+        for d in range(0, width, 8):
+            u = v = zeros(8)
+            for band in range(len(mass)):
+                at = (band * count + k) * 2 * width + d
+                u += load(moments, at, 8) * scales[k]
+                v += (load(moments, at + width, 8) - load(ones, d, 8) * mass[band, k]) * (scales[k] * _f(0.5**0.5))
+            sizes += maximum(u, u * -1) + maximum(v, v * -1)
+            store(terms, k * width + d, u)
+            store(terms, (count + k) * width + d, v)
+        size += total(sizes)
+    scale = _f(size**-0.5)
+    for i in range(0, terms.size, 8):
+        store(terms, i, signed_sqrt(load(terms, i, 8)) * scale)
 
 
 @dataclass(frozen=True)
@@ -142,13 +167,11 @@ class Fisher:
 
     def encoder_for(self, state: State) -> Callable[[Sequence[View]], np.ndarray]:
         # A classifier does as well on a coarser assignment, as long as every picture gets the same one.
-        posteriors = Posteriors(
-            *(state[name] for name in Mixture._fields), cutoff=0.05, noise=3.0, slack=0.15, recheck=False
-        )
+        posteriors = Posteriors(*(state[name] for name in Mixture._fields), noise=3.0, slack=0.15)
 
         def encode(views: Sequence[View]) -> np.ndarray:
-            terms = [gradients(posteriors.statistics(self.project(state, view)), state["weights"]) for view in views]
-            return self.evened(normalized(sum(terms[1:], terms[0])))
+            mass, moments, _ = posteriors.statistics((self.project(state, view) for view in views), cutoff=0.05)
+            return self.evened(improved(mass, moments, state["weights"], state["means"].shape[1]))
 
         return encode
 

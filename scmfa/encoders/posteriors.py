@@ -1,199 +1,164 @@
 """The E-step that both mixture training and Fisher encoding spend their time in.
 
 Scoring a descriptor against every component costs 2 d K multiplications, yet only a handful of components get any
-posterior. So each descriptor is first scored on its leading dimensions and the energy of the rest, and only the
-components within a margin of the best are scored exactly. How many dimensions lead follows from the mixture itself:
-after PCA a few do, and where every dimension matters all of them do, which makes the first score exact.
+posterior. So a `Shortlist` finds those, and only they are scored in float32. Every later step is one loop over all the
+listed pairs of descriptor and component, since a loop over one descriptor's few would end on a mispredicted branch.
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from scmfa.features.histograms import aligned
-from scmfa.features.simd import at_least, kernel, load, lowest_bit, maximum, peak, store, total, zeros
+from scmfa.encoders.shortlist import Shortlist
+from scmfa.features.histograms import aligned, padded
+from scmfa.features.simd import kernel, load, lowest_bit, no_unrolling, store, total, zeros
 
 _f = np.float32
-_ROWS = 6  # Descriptors scored together: 6 x 16 sums fill twelve AVX2 registers.
-_BATCH = 4 * _ROWS
-_CHUNK = 16_384  # Summing in chunks keeps float32's rounding small over millions of descriptors.
+_CHUNK = 2048  # Descriptors listed at once, so that they and their pairs stay in the cache.
+_FLUSH = 16  # Starting the sums afresh after this many chunks keeps float32's rounding small over millions.
+_LOWEST = -1e30  # A descriptor that scores less under every component is left out, as its sums could overflow.
 
 
 class Statistics(NamedTuple):
     """Sums over descriptors, with each component's posterior q and residual z = (x - mean) / deviation."""
 
-    mass: np.ndarray  # (K,) Σ q
-    first: np.ndarray  # (K, d) Σ q z
-    second: np.ndarray  # (K, d) Σ q z²
+    mass: np.ndarray  # (bands, K) Σ q, over the strong posteriors and then over any faint ones
+    moments: np.ndarray  # (bands, K, 2, width) Σ q z and Σ q z², likewise. Zeros pad d to a multiple of 8
     log_likelihood: float
 
 
 class Posteriors:
     """A diagonal mixture, (K,), (K, d) and (K, d), laid out for the E-step. One instance serves many threads.
 
-    Posteriors under ``cutoff`` times a descriptor's largest count as zero. ``noise`` is the error, in nats, that the
-    first score may have, and the shortlist is widened by ``slack`` times each component's own error. With
-    ``recheck``, a descriptor whose exact scores fall well short of its first ones gets a second, longer shortlist.
+    Given ``noise``, components are first chosen on the leading dimensions and the energy of the rest. As many
+    dimensions lead as keep that score's error under ``noise`` nats, and the choice is widened by ``slack`` times each
+    component's own error. That is faster after PCA, and loses some components that have a posterior.
     """
 
     def __init__(
-        self,
-        weights: np.ndarray,
-        means: np.ndarray,
-        variances: np.ndarray,
-        *,
-        cutoff: float,
-        noise: float,
-        slack: float,
-        recheck: bool = True,
+        self, weights: np.ndarray, means: np.ndarray, variances: np.ndarray, *, noise: float = 0, slack: float = 0
     ) -> None:
-        count, self._dimensions = means.shape
-        width = -(-self._dimensions // 8) * 8
-        weights, means, precisions = weights.astype(_f), means.astype(_f), 1 / variances.astype(_f)
-        constants = np.log(np.maximum(weights, 1e-30)) + np.log(precisions / _f(math.tau)).sum(axis=1) / 2
-        self._constants, self._depth, self._recheck = constants, -math.log(cutoff), recheck
-        self._exact = _padded(np.stack([means, np.sqrt(precisions)], axis=1), width)
+        weights, means, variances = (np.asarray(each, _f).astype(float) for each in (weights, means, variances))
+        self._count, width = len(means), -(-means.shape[1] // 8) * 8
+        constants = np.log(np.maximum(weights, 1e-30)) - np.log(variances * math.tau).sum(axis=1) / 2
+        exact = padded(np.stack([means, variances**-0.5], axis=1), width)
 
         # The first score sees u = (x - centre) * scale, in which the average component has unit variance.
         shares = weights / weights.sum()
-        centre, spread = shares @ means, shares @ variances.astype(_f)
-        self._standard = _padded(np.stack([centre, spread**-0.5]), width)
-        means, precisions = (means - centre) * spread**-0.5, precisions * spread
-        offsets = means * means * precisions
-        for lead in range(min(16, width), width + 1, 8):
+        standard = np.array([shares @ means, (shares @ variances) ** -0.5], _f)
+        means, precisions = (means - standard[0]) * standard[1], 1 / variances / standard[1] / standard[1]
+        for lead in range(min(16, width) if noise else width, width + 1, 8):
             # Beyond the lead, a component is taken as centred and round. `errors` is the variance that this leaves.
-            tail = precisions[:, lead:]
-            breadth = (1 / tail + means[:, lead:] ** 2).sum(axis=1) / max(tail.shape[1], 1) + _f(1e-30)
+            tail, offsets = precisions[:, lead:], means[:, lead:] ** 2
+            breadth = (1 / tail + offsets).sum(axis=1) / max(tail.shape[1], 1)
             misfit = 1 / (tail * breadth[:, None])
-            errors = (offsets[:, lead:] + (misfit - 1) ** 2 / 2).sum(axis=1)
+            errors = (offsets * tail + (misfit - 1) ** 2 / 2).sum(axis=1)
             if shares @ errors <= noise**2:
                 break
         # On its own descriptors a component's first score falls short by this divergence, give or take that deviation.
         divergences = -np.log(misfit).sum(axis=1) / 2
-        self._margins = _padded(slack * (divergences + np.sqrt(errors)), -(-count // 64) * 64)
-        terms = np.zeros((2 * lead + 2, len(self._margins)), _f)
-        used = min(lead, self._dimensions)
-        terms[:used, :count] = (means * precisions)[:, :lead].T
-        terms[lead : lead + used, :count] = -precisions[:, :lead].T / 2
-        terms[-2, :count] = -0.5 / breadth if tail.size else 0
-        terms[-1, :count] = constants - offsets[:, :lead].sum(axis=1) / 2 - divergences
-        terms[-1, count:] = -np.inf
-        self._panels = _padded(terms.reshape(len(terms), -1, 16).transpose(1, 0, 2), 16)
+        slopes = -0.5 / breadth if tail.size else np.zeros_like(breadth)
+        # A Fisher vector magnifies a light component, so without `noise` it is listed as if of average weight.
+        lightness = -np.log(np.clip(shares * self._count, 1e-4, 1))
+        rough = constants - divergences, slopes, slack * (divergences + np.sqrt(errors)) if noise else lightness
+        self._shortlist = Shortlist(padded(standard, width), shares, means[:, :lead], precisions[:, :lead], *rough)
+        self._exact = aligned(self._shortlist.size, 2, width)
+        self._exact[: self._count], self._exact[self._count :] = exact, 0
+        self.lead = lead
+        self._stages = [(0, lead, self._table(*rough))]
+        if lead < width:
+            self._stages.append((lead, width, self._table(constants, 0 * slopes, 0 * slopes)))
 
-    def statistics(self, descriptors: np.ndarray) -> Statistics:
-        """The sums over (n, d) descriptors."""
-        count, _, width = self._exact.shape
-        features, scores = aligned(_BATCH, self._panels.shape[1] + 6), aligned(_BATCH, len(self._panels) * 16)
-        listed, exact = np.empty(scores.shape[1], np.uintp), np.empty(scores.shape[1], _f)
-        mass, sums, likelihood = np.zeros(count), np.zeros(self._exact.shape, _f), 0.0
-        partial = aligned(*sums.shape)
-        for start in range(0, len(descriptors), _CHUNK):
-            chunk = descriptors[start : start + _CHUNK]
-            chunk = np.require(chunk, _f, ["C", "W"]) if width == self._dimensions else _padded(chunk, width)
-            partial.fill(0)
-            likelihood += _accumulate(
-                chunk, self._standard, self._panels, self._exact, self._constants, self._margins, self._depth,
-                self._recheck, features, scores, listed, exact, mass, partial,
-            )  # fmt: skip
-            sums += partial
-        return Statistics(mass.astype(_f), sums[:, 0, : self._dimensions], sums[:, 1, : self._dimensions], likelihood)
+    def _table(self, *columns: np.ndarray) -> np.ndarray:
+        table = np.full((self._shortlist.size, 3), (-np.inf, 0, 0), _f)
+        table[: self._count] = np.transpose(columns)
+        return table
 
+    def effort(self, descriptors: np.ndarray, cutoff: float) -> float:
+        """About how many pairs `statistics` would score, from a few of the descriptors."""
+        sample = padded(descriptors[:: len(descriptors) // 24 + 1], self._exact.shape[2])
+        return len(self._shortlist.pairs(sample, _f(-math.log(cutoff)))[0]) * len(descriptors) / max(len(sample), 1)
 
-def _padded(array: np.ndarray, width: int) -> np.ndarray:
-    out = aligned(*array.shape[:-1], width)
-    out[..., : array.shape[-1]], out[..., array.shape[-1] :] = array, 0
-    return out
+    def statistics(self, parts: Iterable[np.ndarray], cutoff: float, faint: float = 0) -> Statistics:
+        """The sums over some (n, d) arrays of descriptors.
+
+        Posteriors under ``cutoff`` times a descriptor's largest count as zero. Given ``faint``, those under that many
+        times the largest are summed apart, which shows how much the cutoff matters.
+        """
+        width, depth, likelihood = self._exact.shape[2], _f(-math.log(cutoff)), 0.0
+        mass = np.zeros((2 if faint else 1, self._count))
+        moments, earlier = aligned(*mass.shape, 2, width), 0.0
+        moments.fill(0)
+        chunks = (part[start : start + _CHUNK] for part in parts for start in range(0, len(part), _CHUNK))
+        for number, chunk in enumerate(chunks, 1):
+            x = np.require(chunk, _f, "CW") if chunk.shape[1] == width else padded(chunk, width)
+            rows, columns, sizes = self._shortlist.pairs(x, depth)
+            (squares, scores), count = np.zeros((2, len(rows)), _f), len(rows)
+            for stage in self._stages:
+                best = np.full(len(x), _LOWEST, _f)
+                count = _narrow(x, self._exact, *stage, sizes, depth, rows[:count], columns, squares, scores, best)
+            evidence = np.zeros(len(x), _f)
+            _accumulate(x, self._exact, rows, columns, np.exp(scores[:count]), _f(faint), evidence, mass, moments)
+            likelihood += (best + np.log(np.maximum(evidence, 1))).sum(dtype=float)
+            if number % _FLUSH == 0:
+                earlier += moments.astype(float)
+                moments.fill(0)
+        if np.ndim(earlier):
+            moments += earlier
+        return Statistics(mass, moments, likelihood)
 
 
 @kernel
-def _score_roughly(x: np.ndarray, standard: np.ndarray, panels: np.ndarray, f: np.ndarray, scores: np.ndarray) -> None:
-    """``scores = [u, u², tail energy, 1] @ terms`` for one batch, whose last row is repeated to fill it."""
-    width, terms, pitch = x.shape[1], panels.shape[1], scores.shape[1]
-    lead = terms // 2 - 1
-    for n in range(_BATCH):
-        row, energy = x[min(n, len(x) - 1)], zeros(8)
-        for d in range(0, width, 8):
-            u = (load(row, d, 8) - load(standard, d, 8)) * load(standard, width + d, 8)
-            if d < lead:
-                store(f[n], d, u)
-                store(f[n], lead + d, u * u)
-            else:
-                energy += u * u
-        f[n, 2 * lead], f[n, 2 * lead + 1] = total(energy), 1
-    for p in range(len(panels)):
-        for n in range(0, _BATCH, _ROWS):
-            s0 = s1 = s2 = s3 = s4 = s5 = zeros(16)
-            rows = f[n:]
-            for t in range(terms):
-                column = load(panels, (p * terms + t) * 16, 16)
-                s0 += column * rows[0, t]
-                s1 += column * rows[1, t]
-                s2 += column * rows[2, t]
-                s3 += column * rows[3, t]
-                s4 += column * rows[4, t]
-                s5 += column * rows[5, t]
-            at = n * pitch + p * 16
-            store(scores, at, s0)
-            store(scores, at + pitch, s1)
-            store(scores, at + 2 * pitch, s2)
-            store(scores, at + 3 * pitch, s3)
-            store(scores, at + 4 * pitch, s4)
-            store(scores, at + 5 * pitch, s5)
+def _narrow(
+    x: np.ndarray, components: np.ndarray, first: int, last: int, table: np.ndarray, sizes: np.ndarray, depth: float,
+    rows: np.ndarray, columns: np.ndarray, squares: np.ndarray, scores: np.ndarray, best: np.ndarray,
+) -> int:  # fmt: skip
+    """Add z² from ``first`` to ``last``, keep the pairs near their descriptor's best, and score them relative to it."""
+    no_unrolling()
+    width = x.shape[1]
+    for p in range(len(rows)):
+        row, at, partial = rows[p] * width, columns[p] * 2 * width, zeros(8)
+        for d in range(first, last, 8):
+            z = (load(x, row + d, 8) - load(components, at + d, 8)) * load(components, at + width + d, 8)
+            partial += z * z
+        squares[p] += total(partial)
+    for p in range(len(rows)):
+        n, k = rows[p], columns[p]
+        score = table[k, 0] + table[k, 1] * sizes[n, 0] - _f(0.5) * squares[p]
+        scores[p], best[n] = score, max(best[n], score)
+    kept = np.uintp(0)
+    for start in range(0, len(rows), 64):
+        bits = 0
+        for j in range(min(64, len(rows) - start)):
+            q = np.uintp(start + j)
+            n, score = rows[q], scores[q] - best[rows[q]]
+            scores[q] = score
+            bits |= (score + table[columns[q], 2] * sizes[n, 1] >= -depth) << j
+        while bits:
+            q = np.uintp(start + lowest_bit(bits))
+            rows[kept], columns[kept], squares[kept], scores[kept] = rows[q], columns[q], squares[q], scores[q]
+            kept += np.uintp(1)
+            bits &= bits - 1
+    return kept
 
 
 @kernel
 def _accumulate(
-    x: np.ndarray, standard: np.ndarray, panels: np.ndarray, components: np.ndarray, constants: np.ndarray,
-    margins: np.ndarray, depth: float, recheck: bool, features: np.ndarray, scores: np.ndarray, listed: np.ndarray,
-    exact: np.ndarray, mass: np.ndarray, sums: np.ndarray,
-) -> float:  # fmt: skip
-    width, lead, likelihood = x.shape[1], panels.shape[1] // 2 - 1, 0.0
-    for n in range(len(x)):
-        if n % _BATCH == 0:
-            _score_roughly(x[n:], standard, panels, features, scores)
-        row, rough = x[n], scores[n % _BATCH]
-        # The first score's error grows with the energy that it leaves out, which is 1 a dimension on average.
-        stretch = max(features[n % _BATCH, 2 * lead] / _f(max(width - lead, 1)), _f(1))
-        top = load(rough, 0, 32)
-        for k in range(32, len(rough), 32):
-            top = maximum(top, load(rough, k, 32))
-        best = max(peak(top), _f(-3e38))
-        for _ in range(2):
-            # 1. List the components whose first score is near the best.
-            bound, count = best, 0
-            for k in range(0, len(rough), 64):
-                bits = at_least(load(rough, k, 64) + load(margins, k, 64) * stretch, bound - _f(depth))
-                while bits:
-                    listed[count] = k + lowest_bit(bits)
-                    bits &= bits - 1
-                    count += 1
-            # 2. Score those exactly. A first score that flattered them all may have hidden better ones, so list again.
-            best = _f(-3e38)
-            for c in range(count):
-                at, squares = np.intp(listed[c]) * 2 * width, zeros(8)
-                for d in range(0, width, 8):
-                    z = (load(row, d, 8) - load(components, at + d, 8)) * load(components, at + width + d, 8)
-                    squares += z * z
-                exact[c] = constants[listed[c]] - _f(0.5) * total(squares)
-                best = max(best, exact[c])
-            if best > bound - _f(depth) or not recheck:
-                break
-        # 3. Keep those with a posterior, without a branch, since it would be mispredicted half the time.
-        kept, evidence = 0, _f(0)
-        for c in range(count):
-            listed[kept], exact[kept] = listed[c], exact[c]
-            kept += exact[c] - best >= -_f(depth)
-        for c in range(kept):
-            exact[c] = math.exp(exact[c] - best)
-            evidence += exact[c]
-        likelihood += float(best) + math.log(evidence)
-        # 4. Add the descriptor to their sums.
-        for c in range(kept):
-            at, posterior = np.intp(listed[c]) * 2 * width, exact[c] / evidence
-            mass[listed[c]] += posterior
-            for d in range(0, width, 8):
-                z = (load(row, d, 8) - load(components, at + d, 8)) * load(components, at + width + d, 8)
-                store(sums, at + d, load(sums, at + d, 8) + z * posterior)
-                store(sums, at + width + d, load(sums, at + width + d, 8) + z * posterior * z)
-    return likelihood
+    x: np.ndarray, components: np.ndarray, rows: np.ndarray, columns: np.ndarray, odds: np.ndarray, faint: float,
+    evidence: np.ndarray, mass: np.ndarray, sums: np.ndarray,
+) -> None:  # fmt: skip
+    no_unrolling()
+    width, band_size = x.shape[1], sums[0].size
+    for p in range(len(odds)):
+        evidence[rows[p]] += odds[p]
+    for p in range(len(odds)):
+        band, posterior = np.uint32(odds[p] < faint), odds[p] / evidence[rows[p]]
+        mass[band, columns[p]] += posterior
+        row, at = rows[p] * width, columns[p] * 2 * width
+        to = at + band * band_size
+        for d in range(0, width, 8):
+            z = (load(x, row + d, 8) - load(components, at + d, 8)) * load(components, at + width + d, 8)
+            store(sums, to + d, load(sums, to + d, 8) + z * posterior)
+            store(sums, to + width + d, load(sums, to + width + d, 8) + z * posterior * z)

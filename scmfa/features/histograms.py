@@ -112,6 +112,13 @@ def aligned(*shape: int) -> np.ndarray:
     return block[start : start + size].reshape(shape)
 
 
+def padded(array: np.ndarray, width: int) -> np.ndarray:
+    """An `aligned` copy whose last axis is filled with zeros up to ``width``."""
+    out = aligned(*array.shape[:-1], width)
+    out[..., : array.shape[-1]], out[..., array.shape[-1] :] = array, 0
+    return out
+
+
 def grid_shape(shape: tuple[int, ...], stride: int) -> tuple[int, ...]:
     """The nodes, ``stride`` apart, that cover ``shape`` with one to spare for interpolation."""
     return tuple((length - 1) // stride + 2 for length in shape)

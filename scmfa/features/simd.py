@@ -2,7 +2,9 @@
 
 A vector is LLVM's ``<lanes x float>``, which LLVM maps onto whatever the processor has. It supports ``+``, ``-`` and
 ``*``, with another vector or with a scalar on the right, and a product fuses with the sum that follows it. Offsets
-count floats from the start of a C-contiguous array and are not checked: the caller sizes the arrays.
+count elements from the start of a C-contiguous array and are not checked: the caller sizes the arrays.
+
+Integer arrays load as integer vectors, which only `add_products`, `floats` and `store` take.
 """
 
 import operator
@@ -17,32 +19,35 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from scmfa.features.jit import jit
 
 # Kernels allocate nothing, so they do without reference counts, which would otherwise be updated in inner loops.
-kernel = jit(error_model="numpy", fastmath={"contract", "nsz", "arcp"}, _nrt=False)
+kernel = jit(error_model="numpy", fastmath={"contract", "nsz", "arcp"}, _nrt=False, no_cfunc_wrapper=True)
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOAT, _SHORT, _INT = ir.FloatType(), ir.IntType(16), ir.IntType(32)
 
 
 class _Vector(types.Type):
-    def __init__(self, lanes: int) -> None:
-        super().__init__(name=f"float32x{lanes}")
-        self.lanes = lanes
+    def __init__(self, lanes: int, dtype: Any = types.float32) -> None:
+        super().__init__(name=f"{dtype}x{lanes}")
+        self.lanes, self.dtype = lanes, dtype
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.lanes))
+        super().__init__(manager, vector, ir.VectorType(manager[vector.dtype].get_value_type(), vector.lanes))
 
 
 def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
 
 
+def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
+    return _pick(builder, builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT(0)), [0] * lanes)
+
+
 def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: int) -> Any:
     if isinstance(kind, _Vector):
         return value
-    scalar = context.cast(builder, value, kind, types.float32)
-    return _pick(builder, builder.insert_element(ir.VectorType(_FLOAT, 1)(None), scalar, _INT(0)), [0] * lanes)
+    return _repeat(builder, context.cast(builder, value, kind, types.float32), lanes)
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
@@ -81,8 +86,8 @@ _define_operator(operator.mul, "fmul")
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """``array.flat[offset : offset + lanes]``, where ``lanes`` is a constant."""
-    vector = _Vector(lanes.literal_value)
-    return vector(array, types.intp, lanes), lambda c, b, s, v: b.load(_address(c, b, s, v, vector), align=4)
+    vector = _Vector(lanes.literal_value, array.dtype)
+    return vector(array, types.intp, lanes), lambda c, b, s, v: b.load(_address(c, b, s, v, vector), align=1)
 
 
 @intrinsic
@@ -90,7 +95,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """``array.flat[offset : offset + lanes] = vector``."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values, vector), align=4)
+        builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
 
     return types.void(array, types.intp, vector), generate
 
@@ -119,17 +124,22 @@ def minimum(_: Any, a: Any, b: Any) -> Any:
     return a(a, b), generate
 
 
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = ir.FunctionType(vectors[0].type, [vector.type for vector in vectors])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{vectors[0].type.count}f32")
+    return builder.call(function, vectors)
+
+
 @intrinsic
 def sqrt(_: Any, vector: Any) -> Any:
     """The square root of each lane."""
+    return vector(vector), lambda context, builder, signature, values: _call(builder, "sqrt", *values)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(values[0].type, [values[0].type])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{vector.lanes}f32"), values
-        )
 
-    return vector(vector), generate
+@intrinsic
+def signed_sqrt(_: Any, vector: Any) -> Any:
+    """The square root of each lane's size, with its sign."""
+    return vector(vector), lambda c, b, s, v: _call(b, "copysign", _call(b, "sqrt", _call(b, "fabs", *v)), *v)
 
 
 def _reduction(vector: _Vector, combine: Callable[[Any, Any, Any], Any]) -> Any:
@@ -157,10 +167,10 @@ def peak(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def at_least(_: Any, vector: Any, bound: Any) -> Any:
-    """An integer whose bit i says whether lane i reaches the bound. There are at most 64 lanes."""
+    """An integer whose bit i says whether lane i reaches the bound, or is NaN. There are at most 64 lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        flags = builder.fcmp_ordered(">=", *_operands(context, builder, signature, values))
+        flags = builder.fcmp_unordered(">=", *_operands(context, builder, signature, values))
         return builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64))
 
     return types.int64(vector, bound), generate
@@ -170,3 +180,67 @@ def at_least(_: Any, vector: Any, bound: Any) -> Any:
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit of an integer that is not zero."""
     return bits(bits), lambda context, builder, signature, values: builder.cttz(values[0], cgutils.true_bit)
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    """How many bits of an integer are set."""
+    return bits(bits), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def floats(_: Any, vector: Any) -> Any:
+    """Signed integers as float32."""
+    return _Vector(vector.lanes)(vector), lambda c, b, s, v: b.sitofp(v[0], ir.VectorType(_FLOAT, vector.lanes))
+
+
+@intrinsic
+def byte_pairs(_: Any, first: Any, second: Any) -> Any:
+    """Two vectors from -127 to 127, rounded and raised by 128, as the bytes first, second, first, second of int32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def each(number: Any) -> Any:
+            return _repeat(builder, number, first.lanes)
+
+        # Adding 2^23 leaves a float's rounded value in its lowest bits, and is defined for NaN, as a conversion is not.
+        kind = ir.VectorType(_INT, first.lanes)
+        low, high = (builder.bitcast(_add(builder, value, each(_FLOAT(2**23 + 128))), kind) for value in values)
+        pair = builder.and_(builder.or_(low, builder.shl(high, each(_INT(8)))), each(_INT(0xFFFF)))
+        return builder.or_(pair, builder.shl(pair, each(_INT(16))))
+
+    return _Vector(first.lanes, types.int32)(first, second), generate
+
+
+@intrinsic
+def add_products(_: Any, sums: Any, weights: Any, pair: Any) -> Any:
+    """``sums`` plus, in each int16 lane, the dot product of two signed bytes of ``weights`` with one of `byte_pairs`.
+
+    Each dot product must fit in int16. The sums wrap around, so only the last of them must.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = sums.lanes
+        octets, wide = ir.VectorType(ir.IntType(8), 2 * lanes), ir.VectorType(_INT, lanes)
+        signed = builder.bitcast(values[1], octets)
+        unsigned = builder.bitcast(_repeat(builder, values[2], lanes // 2), octets)
+        products = [
+            builder.mul(
+                builder.zext(_pick(builder, unsigned, half), wide), builder.sext(_pick(builder, signed, half), wide)
+            )
+            for half in (range(0, 2 * lanes, 2), range(1, 2 * lanes, 2))
+        ]
+        dot = builder.add(*products)
+        if builder.module.triple.startswith("x86"):
+            # This clamp changes no value. With it LLVM sees one instruction, pmaddubsw, and elsewhere it only costs.
+            for symbol, limit in ((">", -(2**15)), ("<", 2**15 - 1)):
+                bound = _repeat(builder, _INT(limit), lanes)
+                dot = builder.select(builder.icmp_signed(symbol, dot, bound), dot, bound)
+        return builder.add(values[0], builder.trunc(dot, values[0].type))
+
+    return sums(sums, weights, types.int32), generate
+
+
+@intrinsic
+def no_unrolling(_: Any) -> Any:
+    """Keep the calling kernel's loops as written. Unrolling loops of a few steps slows them, and their compilation."""
+    return types.void(), lambda context, builder, *_: builder.function.attributes.add("optsize")

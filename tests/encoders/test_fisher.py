@@ -7,6 +7,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 from scmfa import fisher_vector
+from scmfa.encoders.fisher import improved
 from scmfa.encoders.mixture import fit_mixture
 from scmfa.encoders.posteriors import Posteriors
 from scmfa.errors import UserError
@@ -38,13 +39,65 @@ def textbook_vector(x, weights, means, variances):
 @given(st.integers(0, 99), st.integers(1, 80), st.integers(1, 70), st.integers(1, 40))
 def test_unpruned_statistics_match_the_definition(seed, n, components, dimensions):
     x, *mixture = random_problem(seed, n, components, dimensions)
-    found = Posteriors(*mixture, cutoff=1e-12, noise=0, slack=0).statistics(x)
+    mass, moments, likelihood = Posteriors(*mixture).statistics(np.array_split(x, 1 + seed % 40), 1e-12, faint=0.1)
     densities = log_densities(x, *mixture)
     q, z = softmax(densities, axis=1), (x[:, None] - mixture[1]) / np.sqrt(mixture[2])
-    np.testing.assert_allclose(found.mass, q.sum(axis=0), atol=1e-3)
-    np.testing.assert_allclose(found.first, np.einsum("nk,nkd->kd", q, z), atol=1e-3)
-    np.testing.assert_allclose(found.second, np.einsum("nk,nkd->kd", q, z**2), atol=1e-3)
-    assert found.log_likelihood == pytest.approx(logsumexp(densities, axis=1).sum(), rel=1e-5)
+    np.testing.assert_allclose(mass.sum(axis=0), q.sum(axis=0), atol=1e-3)
+    np.testing.assert_allclose(mass[1], (q * (q < 0.1 * q.max(axis=1, keepdims=True))).sum(axis=0), atol=1e-3)
+    expected = np.einsum("nk,tnkd->ktd", q, [z, z**2])
+    np.testing.assert_allclose(moments.sum(axis=0)[..., :dimensions], expected, atol=1e-3)
+    assert not moments[..., dimensions:].any()
+    assert likelihood == pytest.approx(logsumexp(densities, axis=1).sum(), rel=1e-5)
+
+
+@given(
+    st.integers(0, 999),
+    st.sampled_from([1, 3, 16, 65]),
+    st.sampled_from([1, 2, 5, 16, 33]),
+    st.sampled_from([1, 30, 600]),
+    st.sampled_from([1, 3, 10, 1e4]),
+    st.sampled_from([1, 1e-3, 1e-12]),
+    st.sampled_from([1, 1e3, 1e6]),
+)
+def test_the_vector_holds_on_any_mixture(seed, components, dimensions, n, separation, tiny, far):
+    rng = np.random.default_rng(seed)
+    weights = rng.dirichlet(np.full(components, 0.5)) + 1e-5
+    means = rng.normal(size=(components, dimensions)) * separation / np.sqrt(dimensions)
+    variances = rng.lognormal(size=means.shape)
+    variances[rng.random(means.shape if seed % 2 else components) < 0.1] *= tiny
+    owners = rng.choice(components, n, p=weights / weights.sum())
+    x = rng.normal(means[owners], np.sqrt(variances[owners]))
+    x[rng.random(n) < 0.02] *= far
+    problem = [each.astype(np.float32).astype(float) for each in (x, weights, means, variances)]
+    assert fisher_vector(*problem) @ textbook_vector(*problem) > 0.995
+
+
+@pytest.mark.parametrize(("dimensions", "separation"), [(2, 1), (40, 0.15), (40, 0.3)])
+def test_faint_posteriors_that_add_up_are_kept(dimensions, separation):
+    rng = np.random.default_rng(0)
+    means = rng.normal(size=(48, dimensions)) * separation
+    problem = rng.normal(means[np.arange(3000) % 48]), np.full(48, 1 / 48), means, np.ones_like(means)
+    assert fisher_vector(*problem) @ textbook_vector(*problem) > 0.997
+
+
+def test_light_components_beside_heavy_ones_are_kept():
+    x, weights, means, variances = random_problem(0, 2000, 20, 40)
+    problem = x + 0.2, np.r_[weights, weights / 300], np.r_[means, means + 0.02], np.r_[variances, variances]
+    assert fisher_vector(*problem) @ textbook_vector(*problem) > 0.997
+
+
+def test_a_component_too_narrow_for_bytes_still_gets_its_descriptors():
+    x, weights, means, variances = (each.astype(np.float32) for each in random_problem(0, 50, 5, 3))
+    variances[0], x[:10] = 1e-37, means[0]
+    assert Posteriors(weights, means, variances).statistics([x], 0.01).mass[0, 0] == pytest.approx(10)
+
+
+def test_a_choice_on_the_leading_dimensions_loses_little_after_pca():
+    x, weights, means, variances = random_problem(0, 1000, 70, 64, decay=0.08)
+    posteriors = Posteriors(weights, means, variances, noise=1, slack=1)
+    assert posteriors.lead < 64
+    vector = improved(*posteriors.statistics([x], 0.01)[:2], weights, 64)
+    assert vector @ textbook_vector(x, weights, means, variances) > 0.995
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -1,13 +1,18 @@
 """The examples in the README and the docs run as written, and their links lead somewhere."""
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from PIL import Image
+from typer.main import get_command
 
 from scmfa import Config
+from scmfa.cli.main import app
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,11 +39,22 @@ def test_the_demo_leaves_a_folder_of_other_files_alone(cli):
     assert "holds other files" in cli("demo", "mine", code=2).err
 
 
-def test_the_walk_through_and_then_the_python_page(cli, paintings):
+def test_the_researchers_page(cli, paintings):
     shutil.copytree(paintings.parent, "paintings")
-    for command in commands("docs/walkthrough.md"):
-        cli(*command)
-    assert all(Path(made).exists() for made in ("why", "similar.jpg", "scmfa-workspace/report/index.html"))
+    page, table = "docs/research.md", Path("paintings/paintings.csv")
+    Path("ablation.toml").write_text(examples(page, "toml")[0])
+    for command in commands(page)[2:]:  # the first two need Painting-91
+        cli(*(table if word == "DATA" else word for word in command))
+    assert Path("vectors.npz").is_file()
+    (row,) = (line.split() for line in "".join(examples(page, "sh")).splitlines() if line.startswith("python "))
+    command = [sys.executable, ROOT / row[1], table, *row[3:]]
+    printed = subprocess.check_output(command, text=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
+    artist, style = map(float, re.findall(r"([\d.]+)%", printed))
+    assert "| SIFT-FV | SCMFA |" in printed and min(artist, style) > 50
+
+
+def test_the_python_page(cli, paintings):
+    shutil.copytree(paintings.parent, "paintings")
     with Path("paintings/paintings.csv").open("a", encoding="utf-8") as table:
         table.write("images/unlabelled.jpg,,,,train\n")
     Image.effect_mandelbrot((200, 150), (-2, -1, 1, 1), 50).save("paintings/images/unlabelled.jpg")
@@ -54,7 +70,22 @@ def test_the_config_examples_load(tmp_path):
         assert len(Config.load(tmp_path / "example.toml").blocks) == len(Config.preset().blocks) + 1
 
 
-def test_links_lead_to_files():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("results/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))]
-    assert links and not [(page.name, link) for page, link in links if not (page.parent / link).exists()]
+def test_every_option_of_the_commands_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    parameters = [parameter for command in get_command(app).commands.values() for parameter in command.params]
+    options = [each.opts + each.secondary_opts for each in parameters if each.opts[0].startswith("--")]
+    assert options and not [names for names in options if not any(name in manual for name in names)]
+
+
+def test_links_lead_to_files_and_headings():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/*.md")]:
+        for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, file, anchor))
+    assert not broken

@@ -9,11 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
-from unittest.mock import patch
 
 import httpx
 import numpy as np
@@ -24,8 +21,6 @@ from scmfa.canvas.simulate import simulate
 from scmfa.dataset.corrected import uncorrected
 from scmfa.dataset.decode import decode
 from scmfa.dataset.spreadsheet import write_table
-from scmfa.encoders.palette import picture_palette
-from scmfa.web.pictures import hang_wall
 from scmfa.web.server.readings import keep
 
 
@@ -88,18 +83,9 @@ def large_workspace(workspace: Workspace, folder: Path, works: int) -> Workspace
         write_table(folder / "catalogue.csv", header, rows)
         shutil.copytree(workspace.path, large.path, ignore=shutil.ignore_patterns("indexes"))
         large.note(large.collection(folder / "catalogue.csv"), use=True)
-    with patch("scmfa.web.catch_up.hang_wall", _quick_wall):
-        catch_up(large, collection := large.collection())
+    catch_up(large, collection := large.collection())
     keep(large, uncorrected(collection))  # as an earlier start of the app does
     return large
-
-
-def _quick_wall(sources: list[Any], *rest: Any) -> Any:
-    """Each distinct picture is read once, and all have the first one's palette."""
-    firsts, palette = {source.key: source for source in sources}, picture_palette(sources[0].pixels())
-    small = cache(lambda key: firsts[key].pixels()[::5, ::5].copy())
-    with patch("scmfa.web.pictures.picture_palette", lambda _: palette):
-        return hang_wall([SimpleNamespace(pixels=partial(small, each.key)) for each in sources], *rest)
 
 
 def peak_gigabytes(process: int) -> list[float]:

@@ -9,16 +9,16 @@ import numpy as np
 from scmfa.attribution.apply import predict_rows
 from scmfa.attribution.dating import head_of
 from scmfa.attribution.model import Model
+from scmfa.attribution.scanning import scan_for
 from scmfa.attribution.staleness import outdated_models
 from scmfa.attribution.tasks import trained_models
-from scmfa.config import Config
 from scmfa.dataset.careers import FAR, Careers
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import spans_of
 from scmfa.dataset.dates import Span, gap_between, span_in_words
 from scmfa.dataset.filters import Filter, selected
 from scmfa.dataset.splits import members
-from scmfa.embedding.dataset import Dataset, scan
+from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
 
@@ -82,8 +82,7 @@ def audit(
         named = [i for number in works for i in collection.find(number)] if works else range(len(collection))
         wanted = {collection.names[i] for i in named if passed[i]}
         models = [model for model in trained_models(workspace, tasks, dates=True) if model.task in collection.labels]
-        reading = models[0].pipeline if models else Config.preset()
-        dataset = scan(workspace, collection, reading.size, reading.crop)
+        dataset = scan_for(workspace, collection, models)
         outdated_models(models, dataset)
         doubts = []
         for model in (model for model in models if not model.is_date):

@@ -154,12 +154,12 @@ class Dataset:
             namespace.put("rows", files.pack(arrays | {"key": files.text_array(key)}))
         return table[places[rows]]
 
-    def profiles(self, rows: np.ndarray) -> np.ndarray:
+    def profiles(self, rows: np.ndarray, read: Callable[[Source], np.ndarray] = Source.pixels) -> np.ndarray:
         """(len(rows), 52): the images' profiles of colour and roughness."""
 
         def compute(rows: np.ndarray) -> np.ndarray:
-            sources = [self.sources[row] for row in rows]
-            return np.stack(list(self.workspace.runner.map(lambda s: profile(s.pixels()), sources, "Profiling")))
+            sources, runner = [self.sources[row] for row in rows], replace(self.workspace.runner, scheduler=None)
+            return np.stack(list(runner.spread(lambda source: profile(read(source)), sources, "Profiling")))
 
         return self.cached(f"profiles-{VERSION}-{self.sources[0].size}", rows, compute)
 

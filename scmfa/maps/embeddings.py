@@ -8,10 +8,11 @@ import numpy as np
 
 from scmfa.attribution.apply import appearance_of
 from scmfa.attribution.model import Model
-from scmfa.attribution.tasks import USUAL_TASKS, trained_models
+from scmfa.attribution.scanning import leading_models, scan_for
+from scmfa.attribution.tasks import USUAL_TASKS
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
-from scmfa.embedding.dataset import Dataset, scan
+from scmfa.embedding.dataset import Dataset
 from scmfa.embedding.fitting import fit_pipeline
 from scmfa.embedding.pipeline import FeaturePipeline
 from scmfa.encoders.fusion import unit_rows
@@ -56,17 +57,20 @@ def graph_column(collection: Collection, trained: Sequence[str]) -> str | None:
 
 def compute_embeddings(workspace: Workspace, collection: Collection) -> Embeddings:
     """Under the pipeline of the artist model, or of another, or with none trained of the default preset."""
-    models = sorted(trained_models(workspace, dates=True), key=lambda model: (model.task != "artist", model.is_date))
-    config = Config.preset()
-    reading = models[0].pipeline if models else config
-    dataset = scan(workspace, collection, reading.size, reading.crop)
+    dataset = scan_for(workspace, collection, leading_models(workspace))
+    workspace.note(collection)
+    return embeddings_of(dataset)
+
+
+def embeddings_of(dataset: Dataset) -> Embeddings:
+    """The same for a collection that is scanned already."""
+    models = leading_models(dataset.workspace)
     rows = np.arange(len(dataset))
     if models:
         pipeline, appearance = models[0].pipeline, appearance_of(models[0], dataset, rows)
     else:
-        vectors = fit_pipeline(dataset, config)
+        vectors = fit_pipeline(dataset, Config.preset())
         pipeline, appearance = vectors.pipeline, vectors.appearance(rows)
-    workspace.note(collection)
-    known = [model for model in models if model.task in collection.labels and not model.is_date]
+    known = [model for model in models if model.task in dataset.collection.labels and not model.is_date]
     # The works that the basis was fitted on come out longer than the rest, and would weigh more in a mean.
     return Embeddings(dataset, unit_rows(appearance), known, pipeline)

@@ -25,7 +25,7 @@ _RENAMED_ARRAYS = {
 # The results of release 1.0.0, which kept no record of what it wrote.
 _UNRECORDED = re.compile(
     r"report/(index\.html|styles\.png|(page|views)\.css|(data|page|work|wall|map|influence|evaluation|audit)\.js)"
-    r"|report/(works/\d+/\d+|wall/(\d+-\d+|overview))\.webp"
+    r"|report/(works/\d+/\d+|wall/(\d+-\d+|overview))\.(webp|jpg)"  # today's too, should the record be lost
     r"|influence/(graph\.(png|graphml)|styles\.(png|csv)|(edges|nodes|correlations)\.csv)"
 )
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -39,7 +40,9 @@ class Outputs:
 
     def under(self, folder: Path) -> list[Path]:
         """Where in `folder` scmfa wrote results. They may have been changed since."""
-        return sorted({path for path in self._paths().values() if folder in path.parents})
+        start = self._name(folder) + "/"
+        names = {name for line in self._lines if (name := line.partition(" ")[2]).startswith(start)}
+        return list(map(self._path, sorted(names)))
 
     def require_free(self, path: Path) -> None:
         """Refuse a name that the user's file has taken, where no other name will do."""
@@ -63,26 +66,37 @@ class Outputs:
             yield staging
             # The old files all go first, so that a kill never leaves a mixture of two results.
             self._clear(folder)
-            for new in sorted(path for path in staging.rglob("*") if path.is_file()):
-                self._move(new, folder / new.relative_to(staging))
+            for place, _, names in sorted(os.walk(staging)):
+                self._move_all(Path(place), folder / Path(place).relative_to(staging), sorted(names))
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
-    def _paths(self) -> dict[str, Path]:
-        return {line: self._root / os.fsdecode(unquote_to_bytes(line.partition(" ")[2])) for line in self._lines}
-
     def _clear(self, folder: Path) -> None:
-        paths = self._paths()
-        for path in {path for path in paths.values() if folder in path.parents and self.wrote(path)}:
+        emptied = set()
+        for path in filter(self.wrote, self.under(folder)):
             try:
                 path.unlink()
             except PermissionError:
                 log.warning("%s is from an earlier run, and cannot be deleted. Is it open in another program?", path)
-            if path.parent != folder:
-                with suppress(OSError):  # it still holds files
-                    path.parent.rmdir()
-        self._lines = {line for line, path in paths.items() if path.is_file()}
+            emptied.add(path.parent)
+        for parent in sorted(emptied - {folder}, reverse=True):
+            with suppress(OSError):  # it still holds files
+                parent.rmdir()
+        self._lines = {line for line in self._lines if self._path(line.partition(" ")[2]).is_file()}
         write_atomically(self._record, "\n".join(sorted(self._lines)).encode())
+
+    def _move_all(self, source: Path, target: Path, names: list[str]) -> None:
+        """The files whose names are free are recorded together, since a report has thousands."""
+        if names:
+            target.mkdir(parents=True, exist_ok=True)
+        moves = [(source / name, target / name) for name in names]
+        free = {new: path for new, path in moves if not os.path.lexists(path)}
+        self.record(free.items())
+        for new, path in moves:
+            if new in free:
+                new.replace(path)
+            else:
+                self._move(new, path)
 
     def _move(self, new: Path, wanted: Path) -> Path:
         wanted.parent.mkdir(parents=True, exist_ok=True)
@@ -112,8 +126,15 @@ class Outputs:
 
     def wrote(self, path: Path) -> bool:
         with suppress(OSError):
-            return path.is_file() and not path.is_symlink() and self._line(path, path) in self._lines
+            return stat.S_ISREG(path.lstat().st_mode) and self._line(path, path) in self._lines
         return False
 
     def _line(self, content: Path, path: Path) -> str:
-        return f"{file_digest(content)} {quote(os.fsencode(path.relative_to(self._root).as_posix()))}"
+        return f"{file_digest(content)} {self._name(path)}"
+
+    def _name(self, path: Path) -> str:
+        """As the record has it. `Path.relative_to` would take longer than reading a small file."""
+        return quote(os.fsencode("/".join(path.parts[len(self._root.parts) :])))
+
+    def _path(self, name: str) -> Path:
+        return self._root / os.fsdecode(unquote_to_bytes(name))

@@ -1,6 +1,8 @@
 """What the models say of a collection, as the front end shows it. A work is its row in the dataset."""
 
 import logging
+import operator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +27,7 @@ from scmfa.maps.embeddings import Embeddings
 from scmfa.maps.view import influence_view
 from scmfa.storage.provenance import is_current
 from scmfa.storage.workspace import Workspace
+from scmfa.web.thumbnails import Thumbnails
 
 log = logging.getLogger("scmfa")
 Data = dict[str, Any]
@@ -40,21 +43,32 @@ _SPLITS = {
 }
 
 
-def analysis_data(workspace: Workspace, embeddings: Embeddings, whole: Dataset | None = None) -> Data:
+def analysis_data(
+    workspace: Workspace, embeddings: Embeddings, whole: Dataset | None = None, alongside: Callable[[], Data] = dict
+) -> Data:
     """The `answers` of each model, the `audit`, the `evaluations`, `similar` works, `influence` and `styles`.
 
     If the works are only part of a `whole`, nothing names the others or their labels, so there are no evaluations.
+    `alongside` gives further data. Each of these parts keeps one core busy, so they run side by side.
     """
     dataset, labels = embeddings.dataset, embeddings.dataset.collection.labels
     dating = [model for model in trained_models(workspace, dates=True) if model.is_date and model.task in labels]
-    models = embeddings.models + dating
+    models, groups = embeddings.models + dating, dataset.groups
     outdated = staleness.outdated_models(models, whole or dataset)
-    data = _answers_and_audit(dataset, [_unnamed(model, dataset) for model in models] if whole else models, outdated)
     stored = [] if whole else [(model, stored_evaluation(workspace, model.task)) for model in models]
-    data["evaluations"] = [_evaluation(each, model, dataset) for model, each in stored if each]
-    with workspace.runner.blas(1):
-        data["similar"] = similar_works(embeddings.appearance, dataset.groups, _SIMILAR)
-    return data | influence_view(embeddings)
+    data = {"evaluations": [_evaluation(each, model, dataset) for model, each in stored if each]}
+    is_new = [model.same_files(dataset.digests) < 0 for model in models]
+    Thumbnails(dataset).prepare(profiled=np.flatnonzero(np.any(is_new, axis=0)))
+    named = [_unnamed(model, dataset) for model in models] if whole else models
+    parts: list[Callable[[], Data]] = [
+        lambda: _answers_and_audit(dataset, named, outdated),
+        alongside,
+        lambda: influence_view(embeddings),
+        lambda: {"similar": similar_works(embeddings.appearance, groups, _SIMILAR)},
+    ]
+    for part in workspace.runner.map(operator.call, parts, ""):
+        data |= part
+    return data
 
 
 def _unnamed(model: Model, dataset: Dataset) -> Model:
@@ -87,7 +101,11 @@ def _answers_and_audit(dataset: Dataset, models: list[Model], outdated: dict[str
 
 def _answers(model: Model, found: Predictions, dataset: Dataset) -> Data:
     """Each work's likeliest labels, or its `years`: the estimate and interval. `warnings` are those of `predict`."""
-    judged = verdicts(model, found, dataset.profiles(np.arange(len(dataset))))
+    # A work that the model learned from is never foreign to it, so it needs no profile.
+    profiles, new = np.zeros((len(dataset), len(model.outliers["whitening"])), np.float32), ~found.held_out
+    if new.any():
+        profiles[new] = dataset.profiles(np.flatnonzero(new))
+    judged = verdicts(model, found, profiles)
     texts = (warning(model.task, *each) for each in zip(*judged, strict=True))
     shared = {
         "task": model.task,

@@ -16,8 +16,9 @@ from scmfa.storage.files import key_of
 from scmfa.storage.workspace import Workspace
 from scmfa.web import stored
 from scmfa.web.analysis import analysis_data
-from scmfa.web.pictures import hang_wall
+from scmfa.web.pictures import draw_wall
 from scmfa.web.presets import download_bytes, reads_words
+from scmfa.web.thumbnails import Thumbnails
 
 
 def catch_up(
@@ -108,7 +109,7 @@ def _store_wall(workspace: Workspace, embeddings: Embeddings) -> None:
         return
     if (tiles := stored.namespace_of(workspace, listed, "wall")).folder.is_dir():
         tiles.delete()
-    data = hang_wall(embeddings.dataset.sources, embeddings.appearance, workspace.runner, tiles.put)
+    data = draw_wall(Thumbnails(embeddings.dataset), embeddings.appearance, workspace.runner, tiles.put)
     data["wall"]["url"] = f"api/wall/{key}/"
     stored.write_part(workspace, listed, "wall", {"hanging": key}, data)
 

@@ -1,25 +1,25 @@
-"""The report: the front end in static/, with all its data in data.js, so that it opens from disk."""
+"""The report: a site that opens from disk. It is written again only when something that it shows has changed."""
 
-import json
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
+from scmfa.attribution.scanning import leading_models, scan_for
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.filters import Filter, selected
 from scmfa.errors import UserError
-from scmfa.maps.embeddings import Embeddings, compute_embeddings
 from scmfa.storage.files import key_of
 from scmfa.storage.outputs import Outputs
 from scmfa.storage.workspace import Workspace
-from scmfa.web.analysis import analysis_data
 from scmfa.web.catalogue import catalogue_data
 from scmfa.web.columns import shown_columns
-from scmfa.web.pictures import write_pictures
+from scmfa.web.stored import code_key, results_key
 
-_STATIC = Path(__file__).with_name("static")
-_APP_FOLDER = "app/"  # of static/: what talks to a server
+log = logging.getLogger("scmfa")
+_WARNINGS = "warnings of report"
 
 
 @dataclass(frozen=True)
@@ -68,43 +68,43 @@ def write_report(
     left_out = [name for name in collection.labels if name not in sent]
     chosen = set(compress(collection.names, selected(collection, where, where_not)))
     # The other columns go before anything is computed, so that no view can draw on them.
-    collection, pages = replace(collection, labels={name: collection.labels[name] for name in sent}), _pages()
+    collection = replace(collection, labels={name: collection.labels[name] for name in sent})
 
     def write(folder: Path, outputs: Outputs) -> None:
+        from scmfa.web.contents import write_contents  # slow to import, and a report that is current needs none of it
+
         for name in ("index.html", "data.js"):  # under another name, they would leave old captions on new pictures
             outputs.require_free(workspace.path / "report" / name)
-        pictures = write_pictures(folder, dataset.sources, embeddings.appearance, workspace.runner)
-        # Browsers parse a JSON string faster than the same data as a script, and ASCII survives any declared charset.
-        text = json.dumps(json.dumps(data | pictures, separators=(",", ":"), allow_nan=False))
-        for name, content in (pages | {"data.js": f"const REPORT = JSON.parse({text});\n"}).items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(content, "utf-8")
+        replay.clear()
+        with _warnings() as given:
+            write_contents(folder, dataset, rows)
+        workspace.remember(**{_WARNINGS: given})
 
     with workspace.writing():
-        embeddings, whole = compute_embeddings(workspace, collection), None
-        if len(chosen) < len(collection):
-            embeddings, whole = _only(embeddings, chosen), embeddings.dataset
-        dataset = embeddings.dataset
-        data = catalogue_data(dataset.collection) | analysis_data(workspace, embeddings, whole)
-        request = key_of(data, pages, embeddings.appearance)
+        dataset = scan_for(workspace, collection, leading_models(workspace))
+        workspace.note(collection)
+        if not (rows := [row for row, name in enumerate(dataset.collection.names) if name in chosen]):
+            raise UserError("No work passes --where, so there is nothing to report. Loosen it.")
+        shown = catalogue_data(dataset.collection), collection.options, rows
+        request = key_of(shown, results_key(workspace, collection), code_key())
+        replay = workspace.state().get(_WARNINGS, [])
         folder = workspace.write_result("report", dataset.provenance() | {"request": request}, write)
-    return Report(folder / "index.html", len(dataset), dataset.skipped(), sent, left_out)
+    for text in replay:  # what was amiss with the report that stays is still amiss
+        log.warning("%s", text)
+    return Report(folder / "index.html", len(rows), dataset.skipped(), sent, left_out)
 
 
-def _only(embeddings: Embeddings, names: set[str]) -> Embeddings:
-    whole = embeddings.dataset
-    if not (rows := [row for row, name in enumerate(whole.collection.names) if name in names]):
-        raise UserError("No work passes --where, so there is nothing to report. Loosen it.")
-    collection, sources = whole.collection.subset(rows), [whole.sources[row] for row in rows]
-    part = replace(
-        whole, collection=collection, sources=sources, hashes=whole.hashes[rows], keypoints=whole.keypoints[rows]
-    )
-    return replace(embeddings, dataset=part, appearance=embeddings.appearance[rows])
+@contextmanager
+def _warnings() -> Iterator[list[str]]:
+    """The warnings that are logged meanwhile."""
+    given: list[str] = []
 
+    def note(record: logging.LogRecord) -> bool:
+        given.extend([record.getMessage()] * (record.levelno == logging.WARNING))
+        return True
 
-def _pages() -> dict[str, str]:
-    """The front end's files by name, without the app's and the lines of index.html that load those."""
-    paths = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.rglob("[!.]*.*"))}
-    pages = {name: path.read_text("utf-8") for name, path in paths.items() if not name.startswith(_APP_FOLDER)}
-    lines = pages["index.html"].splitlines(keepends=True)
-    return pages | {"index.html": "".join(line for line in lines if f'"{_APP_FOLDER}' not in line)}
+    log.addFilter(note)
+    try:
+        yield given
+    finally:
+        log.removeFilter(note)

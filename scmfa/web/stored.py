@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scmfa.dataset.collection import Collection
-from scmfa.dataset.digests import file_digest
 from scmfa.maps.choices import choices_key
 from scmfa.storage.cache import Namespace
 from scmfa.storage.files import key_of
 from scmfa.storage.provenance import of_models, of_source, origin
 from scmfa.storage.workspace import Workspace
 
-_MAKERS = {"analysis": "analysis.py", "wall": "pictures.py"}
+_PARTS = "analysis", "wall"
 _ENTRY = "data"
 
 
@@ -26,7 +25,7 @@ class Part(NamedTuple):
 
 def namespace_of(workspace: Workspace, collection: Collection, part: str) -> Namespace:
     """What another version of the code made may have another shape, so it is under another name."""
-    return workspace.cache.namespace(f"{part}-{key_of(origin(collection.path), _code(part))}")
+    return workspace.cache.namespace(f"{part}-{key_of(origin(collection.path), code_key())}")
 
 
 def entry_path(workspace: Workspace, collection: Collection, part: str) -> Path:
@@ -43,7 +42,7 @@ def read_part(workspace: Workspace, collection: Collection, part: str) -> Part |
 def write_part(workspace: Workspace, collection: Collection, part: str, about: dict[str, Any], data: Any) -> None:
     namespace_of(workspace, collection, part).put(_ENTRY, json.dumps(about).encode() + b"\n" + members_of(data))
     workspace.keep_namespaces(
-        workspace.database.path, [namespace_of(workspace, collection, each).folder.name for each in _MAKERS]
+        workspace.database.path, [namespace_of(workspace, collection, each).folder.name for each in _PARTS]
     )
 
 
@@ -53,9 +52,13 @@ def members_of(data: dict[str, Any]) -> bytes:
 
 def inputs_of(workspace: Workspace, collection: Collection) -> str:
     """All that an analysis comes from, but for the content of the images. It opens no file of the collection."""
-    source = of_source(collection.path, collection.options, collection.times)
+    return key_of(of_source(collection.path, collection.options, collection.times), results_key(workspace, collection))
+
+
+def results_key(workspace: Workspace, collection: Collection) -> str:
+    """What an analysis takes from the workspace: its models, its evaluations and the options of `influence`."""
     scored = sorted((path.name, path.stat().st_mtime_ns) for path in workspace.path.glob("evaluations/*.json"))
-    return key_of(source, of_models(workspace.model_headers()), scored, choices_key(workspace, collection))
+    return key_of(of_models(workspace.model_headers()), scored, choices_key(workspace, collection))
 
 
 def listing_of(collection: Collection) -> str:
@@ -64,5 +67,7 @@ def listing_of(collection: Collection) -> str:
 
 
 @cache
-def _code(part: str) -> str:
-    return file_digest(Path(__file__).with_name(_MAKERS[part]))
+def code_key() -> str:
+    """Changes with any file of the package: its code, its front end or its vocabulary."""
+    files = (path for path in Path(__file__).parents[1].rglob("[!.]*.*") if path.parent.name != "__pycache__")
+    return key_of(sorted((path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files))

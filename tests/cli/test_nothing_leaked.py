@@ -46,6 +46,6 @@ def test_a_report_of_part_of_a_collection_holds_no_other_work(cli, trained, repo
     cli("evaluate")
     data = report("--where", "style=Stippling")
     assert len(data["files"]) == 20 and not re.search("tiler|swirler", json.dumps(data), re.IGNORECASE)
-    assert len(list(Path("scmfa-workspace/report/works").rglob("*.webp"))) == len(data["files"])
+    assert len(list(Path("scmfa-workspace/report/works").rglob("*.jpg"))) == len(data["files"])
     assert not data["evaluations"] and not data["answers"][0]["outdated"]
     assert "No work passes" in cli("report", "--where", "year<1000", code=2).err

@@ -69,11 +69,11 @@ def test_result_folders_are_renewed_around_the_users_files(cli, trained, edit, r
     if not recorded:  # as 1.0.0 left it, which wrote none of these
         for name in (RECORD, "influence/nearest.csv", "influence/influences.csv", "influence/timeline.png"):
             (WORKSPACE / name).unlink()
-    mine = {f"{WORKSPACE}/{name}" for name in ("influence/notes.csv", "report/works/0/mine.webp")}
+    mine = {f"{WORKSPACE}/{name}" for name in ("influence/notes.csv", "report/works/0/mine.jpg")}
     for name in mine:
         Path(name).write_text("mine")
     edit(lambda rows: rows[1:])
-    assert run() == before - {f"{WORKSPACE}/report/works/0/55.webp"} | mine
+    assert run() == before - {f"{WORKSPACE}/report/works/0/55.jpg"} | mine
 
 
 def test_a_report_does_not_replace_the_users_own_page(cli, trained, tmp_path):

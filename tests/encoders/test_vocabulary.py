@@ -138,6 +138,8 @@ def test_a_picture_s_palette():
     rgb[:14] = (200, 30, 10)
     colors, shares = picture_palette(rgb)
     assert (colors.tolist(), shares.tolist()) == ([[0, 0, 0], [200, 30, 10]], [0.75, 0.25])
+    assert picture_palette(rgb[:1, :1])[0].tolist() == [[200, 30, 10]]
+    assert np.array_equal(picture_palette(noise(1))[0], picture_palette(noise(1))[0])
 
 
 def test_the_bag_counts_a_custom_extractor_s_features():

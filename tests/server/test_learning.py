@@ -25,7 +25,7 @@ def test_a_curator_trains_corrects_and_sends(start, workspace, own_paintings, ti
     assert (status["error"], status["trained"], status["preset"]) == (None, ["artist"], "tiny.toml")
     data = app.ask("data")
     assert data["analysed"] and data["version"] == status["version"] and data["answers"][0]["task"] == "artist"
-    assert app.get(f"/{data['wall']['url']}overview.webp").content[8:12] == b"WEBP"
+    assert app.get(f"/{data['wall']['url']}overview.jpg").content[6:10] == b"JFIF"
 
     for work in app.ask("works", where="artist=Tiler A")["works"][:4]:
         changed = app.tell("corrections", works=[work["id"]], column="artist", value="Newcomer")

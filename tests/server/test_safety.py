@@ -84,7 +84,7 @@ def test_only_the_collections_images_are_served_and_only_by_id(empty, own_painti
     assert Image.open(io.BytesIO(empty.get(work["image"], params={"size": 50}).content)).size[0] <= 50
     for name in work["file"], "images/unlisted.jpg", "../paintings.csv", str(own_paintings), "../site.py", "0", "\0":
         quoted = name.replace("/", "%2F").replace("\0", "%00").replace(".", "%2E")
-        for path in f"/api/images/{quoted}", f"/{quoted}", f"/api/wall/x/{quoted}.webp", f"/report/{quoted}":
+        for path in f"/api/images/{quoted}", f"/{quoted}", f"/api/wall/x/{quoted}.jpg", f"/report/{quoted}":
             assert empty.get(path).status_code in (404, 409), path
     (own_paintings.parent / work["file"]).write_text("a secret that is no picture")
     reply = empty.get(work["image"])

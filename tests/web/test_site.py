@@ -10,7 +10,7 @@ from scmfa.attribution.predict import predict
 from scmfa.attribution.tasks import trained_models
 from scmfa.attribution.verdicts import warning
 from scmfa.storage.workspace import Workspace
-from scmfa.web import site
+from scmfa.web import contents
 from scmfa.web.site import write_report
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -174,7 +174,7 @@ def test_a_failed_run_leaves_the_last_report(studio, report, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(site, "write_pictures", full_disk)
+    monkeypatch.setattr(contents, "write_pictures", full_disk)
     with pytest.raises(OSError):
         write_report(studio.workspace, studio.collection)
     assert (studio.workspace.path / "report" / "data.js").read_bytes() == report.with_name("data.js").read_bytes()

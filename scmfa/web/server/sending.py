@@ -110,7 +110,7 @@ def archive(given: Given) -> Response:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as zipped:
         for name, path in files.items():
             if outputs.wrote(path):
-                zipped.write(path, f"report/{name}", zipfile.ZIP_DEFLATED if path.suffix != ".webp" else None)
+                zipped.write(path, f"report/{name}", zipfile.ZIP_DEFLATED if path.suffix != ".jpg" else None)
     return Response(content.getvalue(), media_type=MEDIA_TYPES[".zip"], headers=attachment("report.zip"))
 
 

@@ -50,5 +50,5 @@ function captionOf(work) {
 function pictureUrl(id, options = { size: 400 }) {
   if (LIVE) return `/api/images/${encodeURIComponent(id)}?${new URLSearchParams(options)}`;
   const work = workWith(id);
-  return `works/${Math.floor(work / 1000)}/${work}.webp`;
+  return `works/${Math.floor(work / 1000)}/${work}.jpg`;
 }

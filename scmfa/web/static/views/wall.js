@@ -14,7 +14,7 @@ class Wall extends Surface {
 
   // `isLit(work)` says whether a work passes the filters, and `colorOf(work)` gives its [r, g, b], if it has one.
   hang(layout, isLit, colorOf) {
-    if (layout.url !== this.url) this.overview = this.load(`${layout.url}overview.webp`);
+    if (layout.url !== this.url) this.overview = this.load(`${layout.url}overview.jpg`);
     const reshaped = layout.cells.length !== this.cells?.length;
     Object.assign(this, layout, { isLit, rows: Math.ceil(layout.cells.length / layout.columns) });
     const tints = new ImageData(this.columns, this.rows);
@@ -125,7 +125,7 @@ class Wall extends Surface {
     if (this.overview.naturalWidth) pen.drawImage(this.overview, 0, 0, this.columns, this.rows);
     if (scale > 1.2 * this.overview_pixels && inView < 20 * this.tile_cells ** 2) {
       this.visible(this.tile_cells, (column, row) => {
-        const tile = this.image(`${this.url}${row}-${column}.webp`);
+        const tile = this.image(`${this.url}${row}-${column}.jpg`);
         const place = [column * this.tile_cells, row * this.tile_cells];
         if (tile) pen.drawImage(tile, ...place, tile.width / this.tile_pixels, tile.height / this.tile_pixels);
       });

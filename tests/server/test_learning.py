@@ -100,6 +100,18 @@ def test_the_painters_column_can_be_chosen(empty, workspace):
     assert "Tiling" in empty.ask("data")["painters"] and "Tiling" in workspace.collection().labels["artist"]
 
 
+def test_a_job_that_is_running_does_not_undo_the_choice_of_a_column(trained, workspace):
+    with workspace.writing():  # which the jobs wait for
+        trained.tell("train", tasks=["artist"])
+        assert "Wait" in trained.tell("reading", 400, title_column="style")["error"]
+        trained.delete("/api/job")
+        trained.tell("corrections", works=[trained.ask("data")["ids"][0]], column="style", value="Mosaic")
+        assert trained.ask("status")["job"]["kind"] == "update"
+        trained.tell("reading", title_column="style")
+    assert not trained.settled()["behind"]
+    assert trained.ask("setup")["check"]["roles"].get("title") == workspace.collection().roles.get("title") == "style"
+
+
 def test_the_command_refuses_a_bad_start_in_one_line(cli, empty, own_paintings):
     assert "does not exist" in cli("serve", "nowhere", "--no-browser", code=2).err
     assert "in use" in cli("serve", own_paintings, "--port", empty.link.port, "--no-browser", code=2).err

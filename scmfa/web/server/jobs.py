@@ -30,7 +30,7 @@ class Jobs:
     """The process stays for the next job, which is then spared its imports. `refresh` is called as each one ends."""
 
     def __init__(self, workspace: Workspace, refresh: Callable[[], None]) -> None:
-        self._workspace, self._refresh, self._lock = workspace, refresh, threading.Lock()
+        self._workspace, self._refresh, self._lock = workspace, refresh, threading.RLock()
         self._process: subprocess.Popen[str] | None = None
         self._job: Job | None = None
         self._error: str | None = None
@@ -44,15 +44,20 @@ class Jobs:
     def start(self, kind: str, arguments: dict[str, Any]) -> None:
         """A job that the user asks for takes the place of an "update", since it includes one."""
         with self._lock:
-            if self._job and not self._job.cancelled:
-                if kind == "update" or self._job.kind != "update":
-                    raise UserError("Something else is running. Wait for it to finish, or cancel it.")
-                self._kill()
+            self.make_way(stop_update=kind != "update")
             if self._process is None or self._process.poll() is not None:
                 self._process = self._spawn()
             self._job = job = Job(kind, self._process)
             self._error, self._notices = None, self._notices if kind == "update" else []
             threading.Thread(target=self._follow, args=(job, {"kind": kind} | arguments), daemon=True).start()
+
+    def make_way(self, *, stop_update: bool = True) -> None:
+        """Stop an "update", which starts again by itself. Refuse while any other job is running."""
+        with self._lock:
+            if self._job and not self._job.cancelled:
+                if not (stop_update and self._job.kind == "update"):
+                    raise UserError("Something else is running. Wait for it to finish, or cancel it.")
+                self._kill()
 
     def cancel(self, wait: bool = True) -> None:
         """Stop the job, or else dismiss what the last one had to say."""

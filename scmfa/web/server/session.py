@@ -90,9 +90,11 @@ class Session:
         """Read the table again with other headers for its parts, which later commands use too."""
         with self._lock:
             collection = self._load(self._collection.options | columns)
+            self.jobs.make_way()  # a job notes the options that it started with
             self.workspace.note(collection)
             self._remembered = self.workspace.reading_options(collection.path)
             self._adopt(collection)
+            self._is_due = True
         self.keep_up()
 
     def corrections(self) -> Corrections:

@@ -14,7 +14,7 @@ from scmfa.attribution.answers import Result
 from scmfa.attribution.evidence import SHOWN_SIZE, Evidence
 from scmfa.attribution.known_works import KnownWorks
 from scmfa.attribution.staleness import is_edited
-from scmfa.attribution.wording import in_words, percent, warnings_of
+from scmfa.attribution.wording import in_words, warnings_of
 from scmfa.dataset.record import Record
 from scmfa.dataset.text import label_noun, listed, printable
 from scmfa.embedding.queries import UPLOAD
@@ -81,13 +81,15 @@ def page_of(evidence: Evidence, results: Sequence[Result]) -> str:
     answers = [in_words(each)["headline"] + "." for each in sorted(results, key=lambda each: each is not result)]
     answers.insert(1, f"Plausible: {listed(result['plausible'], 8)}.")
     accepted = evidence.works_of(result, claim["nearest"][:_WORKS_SHOWN])
+    firsts = np.unique(model.known["groups"], return_index=True)[1]
+    right = (model.known["probabilities"].argmax(axis=1) == model.known["labels"])[firsts]
     texts = {
         "question": f"Is this work {question}?",
         "name": name,
         "label": claim["label"],
         "finding": finding,
         "basis": f"{len(model.names):,} images with {len(model.classes):,} {label_noun(result['task'])}s",
-        "accuracy": percent(model.about["cross_validation"]["accuracy"]),
+        "accuracy": f"{right.sum():,} of {len(right):,}",
         "model": f"{model.about['config']['name']}, {model.id[:12]}",
     }
     markup = {

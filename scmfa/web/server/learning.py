@@ -42,6 +42,7 @@ def setup(given: Given) -> Any:
     is_unnamed = collection.kind == "folders" and not session.workspace.folder_task(collection)
     account = check(collection.named("artist") if is_unnamed else collection)
     dates = [column for column in collection.labels if column == collection.key_of("date") and account.dated > 1]
+    scores = {header["task"]: header["about"].get("cross_validation") for header in session.now.headers}
     return {
         "check": account.summary(),
         "lines": list(map(without_commands, account.lines())),
@@ -52,7 +53,7 @@ def setup(given: Given) -> Any:
         "folders": is_unnamed,
         "tasks": list(dict.fromkeys([*account.tasks, *dates])),
         "chosen": _usual_tasks(session),
-        "scores": {header["task"]: header["about"]["cross_validation"] for header in session.now.headers},
+        "scores": {task: own for task, own in scores.items() if own},  # a model of release 1.0.0 has none
         "presets": offered_presets(len(collection), session.workspace.runner.jobs, _own_config(session)),
     }
 

@@ -130,7 +130,7 @@ function tasksChoice(setup, tasks) {
 
 // How often each model is right about the collection's own works.
 function scoresPart(scores) {
-  const line = ([task, { accuracy, mean_error: error, n_test: works }]) =>
+  const line = ([task, { accuracy, mean_error: error, n_test: works, unseen_painters: unseen }]) =>
     html(
       "li",
       {},
@@ -138,12 +138,13 @@ function scoresPart(scores) {
       accuracy === undefined
         ? `out by ${counted(Math.round(error), "year")} on average, over ${counted(works, "work")}.`
         : `right for ${percent(accuracy)} of ${counted(works, "work")}.`,
-      works < ROUGH_WORKS && " With so few, that is only a rough figure.",
+      unseen && ` For a painter who is not here, ${counted(Math.round(unseen.mean_error), "year")}.`,
+      works < ROUGH_WORKS && " With so few works, that is only a rough guide.",
     );
   return [
     html("h3", {}, "How often it is right"),
     html("ul", { id: "scores" }, Object.entries(scores).map(line)),
-    note("Each work was judged as if it were new. Expect less from a poor photograph, or a painter who is not here."),
+    note("Each work was judged as if it were new. Expect less from a poor photograph."),
   ];
 }
 
@@ -183,7 +184,7 @@ function learningPart(setup) {
         trained.length > 0 && [", or ", html("a", { href: link("ask") }, "ask about a picture")],
         ".",
       ),
-    trained.length && !server.status.behind && scoresPart(setup.scores),
+    Object.keys(setup.scores).length && !server.status.behind && scoresPart(setup.scores),
   );
 }
 

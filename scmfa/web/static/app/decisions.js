@@ -54,10 +54,13 @@ function isSettled(kind, { work, works, task, label, suggested }) {
   );
 }
 
+// What the catalogue has there. Of the painter that is the whole attribution, such as "Circle of Goya".
+const cellOf = (task, work) => (task === "artist" ? data.painters[work] : labelOf(columnNamed(task), work));
+
 function correctButton(label, work, task, key = `${idOf(work)} ${task}`) {
   const box = () =>
     choiceBox("value", `${columnTitle(task)} (empty for none)`, labelsIn(task), {
-      initial: labelOf(columnNamed(task), work),
+      initial: cellOf(task, work),
     });
   return formButton(key, label, box, "Save", (values) => correct([work], task, values.get("value").trim()), "button");
 }
@@ -109,7 +112,7 @@ function workForms(work) {
     ),
     choiceBox("value", "Should be (empty for none)", labelsIn(task), {
       key: task,
-      initial: labelOf(columnNamed(task), work),
+      initial: cellOf(task, work),
     }),
   ];
   const own = server.decisions.corrections.filter((each) => each.work === idOf(work));

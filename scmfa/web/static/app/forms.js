@@ -30,7 +30,11 @@ function formButton(key, label, fields, verb, use, className = "quiet") {
     event.preventDefault();
     close(event.currentTarget);
   };
-  const mounted = (form) => form.querySelector("input, button").focus();
+  const mounted = (form) => {
+    const first = form.querySelector("input, button");
+    first.focus();
+    first.select?.();
+  };
   return [
     button(label, () => render((openForm = openForm === key ? undefined : key)), {
       class: className,

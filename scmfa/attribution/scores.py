@@ -1,19 +1,21 @@
 """Scoring predictions against labels."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+_Z = 1.959963984540054  # standard deviations that hold 95% of a normal distribution
 _CALIBRATION_BINS = 10
 _ROUGH_WORKS = 100  # with fewer, an interval can be over 20 points wide
 
 
 def rate(correct: np.ndarray) -> dict[str, Any]:
     """The share of `correct` (n,) that is true, with its 95% Wilson interval."""
-    from scipy.stats import binomtest  # slow to import, and a stored rate does not need it
-
-    low, high = binomtest(int(np.sum(correct)), len(correct)).proportion_ci(method="wilson")
-    return {"accuracy": float(np.mean(correct)), "interval": [float(low), float(high)], "n_test": len(correct)}
+    share, prior = float(np.mean(correct)), _Z**2 / len(correct)  # scipy.stats has this too, but is slow to import
+    reach = math.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    low, high = ((share + prior / 2 + side) / (1 + prior) for side in (-reach, reach))
+    return {"accuracy": share, "interval": [max(low, 0.0), min(high, 1.0)], "n_test": len(correct)}
 
 
 def precision_of(rate: dict[str, Any]) -> str:

@@ -1,7 +1,5 @@
 """The page that sets out the evidence on a claim: one file, with no script, that prints on two sheets."""
 
-import base64
-import io
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path, PurePosixPath
@@ -15,6 +13,7 @@ from scmfa.attribution.evidence import SHOWN_SIZE, Evidence
 from scmfa.attribution.known_works import KnownWorks
 from scmfa.attribution.staleness import is_edited
 from scmfa.attribution.wording import in_words, warnings_of
+from scmfa.dataset.previews import data_url
 from scmfa.dataset.record import Record
 from scmfa.dataset.text import label_noun, listed, printable
 from scmfa.embedding.queries import UPLOAD
@@ -123,12 +122,7 @@ def _figure(picture: np.ndarray | Image.Image | None, *lines: str) -> str:
 
 
 def _image(picture: np.ndarray | Image.Image, description: str) -> str:
-    """It is saved from its pixels, so nothing of the file's metadata goes with it."""
-    content = io.BytesIO()
-    Image.fromarray(np.asarray(picture)).save(content, "JPEG", quality=88)
-    return (
-        f'<img alt="{_text(description)}" src="data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}">'
-    )
+    return f'<img alt="{_text(description)}" src="{data_url(np.asarray(picture), SHOWN_SIZE)}">'
 
 
 def _each(markup: str, texts: Iterable[str]) -> str:

@@ -1,13 +1,12 @@
 """A shortlist as one HTML file, which holds its pictures, runs no script and loads nothing."""
 
-import base64
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
 from scmfa.dataset.decode import UnreadableImage
-from scmfa.dataset.previews import jpeg, reduced
+from scmfa.dataset.previews import data_url, reduced
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #221f1c; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
@@ -53,10 +52,10 @@ def _picture(entry: Entry, side: int) -> str:
     if entry.image is None:
         return "This work is no longer in the collection."
     try:
-        content = base64.b64encode(jpeg(reduced(entry.image, side), side)).decode()
+        source = data_url(reduced(entry.image, side), side)
     except UnreadableImage:
         return "The picture could not be read."
-    return f'<img alt="{escape(entry.caption)}" src="data:image/jpeg;base64,{content}">'
+    return f'<img alt="{escape(entry.caption)}" src="{source}">'
 
 
 def _note(text: str) -> str:

@@ -1,5 +1,6 @@
 """Any image that scmfa reads as one that any browser shows. None of the file's metadata goes with it."""
 
+import base64
 import io
 from pathlib import Path
 
@@ -20,3 +21,8 @@ def jpeg(pixels: np.ndarray, side: int) -> bytes:
     picture.thumbnail((side, side), Image.Resampling.LANCZOS)
     picture.save(content, "JPEG", quality=88)
     return content.getvalue()
+
+
+def data_url(pixels: np.ndarray, side: int) -> str:
+    """That JPEG, for a page that holds its own pictures."""
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg(pixels, side)).decode()}"

@@ -9,13 +9,14 @@ from scmfa.attribution.classifier import Predictions
 from scmfa.attribution.known_works import catalogue_entry
 from scmfa.attribution.model import Model
 from scmfa.attribution.ruled_out import note_dates
+from scmfa.attribution.scanning import scan_for
 from scmfa.attribution.staleness import outdated_models
 from scmfa.attribution.tasks import trained_models
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import spans_of
 from scmfa.dataset.filters import Filter, selected
 from scmfa.dataset.splits import merge_groups
-from scmfa.embedding.dataset import Dataset, scan
+from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
 from scmfa.storage.workspace import Workspace
 
@@ -70,7 +71,7 @@ def predict_unlabelled(
         if not models:
             raise UserError(f"{workspace.path} has no model of this collection's labels. Run: scmfa train")
         claimed = None if claim is None else resolve_claim(models, claim)
-        dataset = scan(workspace, collection, models[0].pipeline.size, models[0].pipeline.crop)
+        dataset = scan_for(workspace, collection, models)
         outdated_models(models, dataset)
         wanted = selected(dataset.collection, where, where_not)
         results = [result for model in models for result in _suggestions(model, dataset, wanted, top, claimed)]

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from scmfa.attribution.scanning import scan_for
 from scmfa.attribution.staleness import is_from, is_misnamed, is_outdated
 from scmfa.attribution.tasks import trained_models
 from scmfa.attribution.train import train
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
-from scmfa.embedding.dataset import scan
 from scmfa.embedding.references import keep_references
 from scmfa.maps.embeddings import Embeddings, compute_embeddings
 from scmfa.search.indexing import update_index
@@ -87,7 +87,7 @@ def _outdated(workspace: Workspace, collection: Collection) -> list[str]:
     if not (models := trained_models(workspace, dates=True)):
         return []
     with workspace.writing():
-        dataset = scan(workspace, collection, models[0].pipeline.size, models[0].pipeline.crop)
+        dataset = scan_for(workspace, collection, models)
     return [model.task for model in models if is_outdated(model, dataset) or is_misnamed(model, dataset)]
 
 
@@ -96,7 +96,7 @@ def _store_analysis(workspace: Workspace, embeddings: Embeddings) -> None:
     is_overtaken = any(is_outdated(model, dataset) for model in trained_models(workspace, dates=True))
     inputs = "" if is_overtaken else stored.inputs_of(workspace, listed)  # by a correction since the training
     about = {"inputs": inputs, "listing": stored.listing_of(listed)}
-    about |= {"hanging": _hanging(embeddings)} | dataset.provenance()
+    about |= {"wall_key": _wall_key(embeddings)} | dataset.provenance()
     before = stored.read_part(workspace, listed, "analysis")
     if not (before and about.items() <= before.about.items()):
         works = {"files": dataset.collection.names, "skipped": dataset.skipped()}
@@ -104,16 +104,16 @@ def _store_analysis(workspace: Workspace, embeddings: Embeddings) -> None:
 
 
 def _store_wall(workspace: Workspace, embeddings: Embeddings) -> None:
-    listed, key = embeddings.dataset.listed, _hanging(embeddings)
-    if (before := stored.read_part(workspace, listed, "wall")) and before.about["hanging"] == key:
+    listed, key = embeddings.dataset.listed, _wall_key(embeddings)
+    if (before := stored.read_part(workspace, listed, "wall")) and before.about["wall_key"] == key:
         return
     if (tiles := stored.namespace_of(workspace, listed, "wall")).folder.is_dir():
         tiles.delete()
     data = draw_wall(Thumbnails(embeddings.dataset), embeddings.appearance, workspace.runner, tiles.put)
     data["wall"]["url"] = f"api/wall/{key}/"
-    stored.write_part(workspace, listed, "wall", {"hanging": key}, data)
+    stored.write_part(workspace, listed, "wall", {"wall_key": key}, data)
 
 
-def _hanging(embeddings: Embeddings) -> str:
+def _wall_key(embeddings: Embeddings) -> str:
     """No label reaches the wall, so a correction leaves it as it is."""
     return key_of(embeddings.dataset.keys, embeddings.appearance)

@@ -61,12 +61,13 @@ def image(
     return Response(given.images.render(found, size, region, crop), media_type="image/jpeg", headers=headers)
 
 
-@router.get("/api/wall/{hanging}/{tile}.jpg")
-def wall_tile(given: Given, hanging: str, tile: str) -> Response:
+@router.get("/api/wall/{wall_key}/{tile}.jpg")
+def wall_tile(given: Given, wall_key: str, tile: str) -> Response:
     now, name = given.session.now, f"{tile}.jpg"
     tiles = namespace_of(given.session.workspace, now.collection, "wall")
-    if not (now.wall and now.wall.about["hanging"] == hanging and name in tiles.names() and (kept := tiles.get(name))):
-        raise HTTPException(404, "The wall has been hung again. Reload the page.")
+    is_current = now.wall and now.wall.about["wall_key"] == wall_key
+    if not (is_current and name in tiles.names() and (kept := tiles.get(name))):
+        raise HTTPException(404, "The map has been drawn again. Reload the page.")
     return Response(bytes(kept), media_type="image/jpeg", headers={"cache-control": "private, max-age=86400"})
 
 

@@ -52,7 +52,7 @@ class Snapshot:
         collection, ids, parts = self.collection, list(self.rows), []
         if analysis := self.fitting:
             parts.append(analysis.members)
-            if self.wall and self.wall.about["hanging"] == analysis.about["hanging"]:
+            if self.wall and self.wall.about["wall_key"] == analysis.about["wall_key"]:
                 parts.append(self.wall.members)
             if (files := analysis.about["files"]) != collection.names:
                 ids = list(map(id_of, files))

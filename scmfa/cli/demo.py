@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from scmfa.storage.workspace import Workspace
 
 _NOTICE = "The demo's paintings are synthetic: procedural painters made them, and no real artist is involved."
-_THRESHOLD = 0  # resemblance is relative to the collection, and among nine painters it is seldom high
 
 
 def demo(
@@ -76,9 +75,9 @@ def demo(
         (similar,) = recommend(update_index(workspace, collection).index, workspace.runner, [query], top=4)
         show(f"index && scmfa recommend {query} --top 4", print_recommendation, similar)
         show("audit", print_audit, audit(workspace, collection))
-        resemblance = analyze_influence(workspace, collection, threshold=_THRESHOLD)
+        resemblance = analyze_influence(workspace, collection)
         write_influence(workspace, resemblance)
-        show(f"influence --threshold {_THRESHOLD}", print_influence, resemblance)
+        show("influence", print_influence, resemblance)
         page = write_report(workspace, collection).page
     onward = f"To go on from here, add --workspace {workspace.path} to any command, such as scmfa serve for the app."
     show("report", say, onward, f"Open {page}")

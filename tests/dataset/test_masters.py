@@ -219,7 +219,9 @@ def test_a_damaged_strip_is_skipped(path, photometric):
 @pytest.mark.parametrize(("dtype", "bits"), [("u1", 8), ("u2", 10), ("u2", 12), ("u2", 16), ("i2", 12), ("i2", 16)])
 def test_jpeg_2000_depths(path, container, plain, dtype, bits):
     samples = (scaled(plain, int, 2**bits - 1) - (2 ** (bits - 1) if dtype == "i2" else 0)).astype(dtype)
-    path.write_bytes(imagecodecs.jpeg2k_encode(samples, codecformat=container, bitspersample=bits))
+    spaces = imagecodecs.JPEG2K.CLRSPC
+    space = spaces.SRGB if plain.ndim == 3 else spaces.GRAY  # some versions would declare signed colour as grey
+    path.write_bytes(imagecodecs.jpeg2k_encode(samples, codecformat=container, colorspace=space, bitspersample=bits))
     assert error(path, plain) == 0
     with Image.open(io.BytesIO(path.read_bytes())) as image:
         assert (decode_open(image, 100) == decode(path, 100)).all()

@@ -15,13 +15,14 @@ import numpy as np
 
 from scmfa.encoders.base import State, View
 from scmfa.encoders.mixture import Mixture, fit_mixture
-from scmfa.encoders.posteriors import Posteriors
+from scmfa.encoders.posteriors import LOWEST, Posteriors
+from scmfa.encoders.projection import projected
 from scmfa.errors import UserError
 from scmfa.features.simd import kernel, load, maximum, no_unrolling, signed_sqrt, store, total, zeros
 from scmfa.pca import spectrum
 
 _f = np.float32
-_CUTOFFS, _FINEST_CUTOFF = (0.025, 1e-3), 1e-5
+_CUTOFFS = 0.025, 1e-3, 1e-5
 _POSITION_SCALE = 0.5  # Beside descriptors of unit variance. It only sways where the mixture starts.
 
 
@@ -57,18 +58,18 @@ def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarra
         )
     if descriptors.shape[1:] != means.shape[1:]:
         raise UserError(f"descriptors must have shape (n, {means.shape[1]}) like the means, not {descriptors.shape}")
-    if not np.isfinite(descriptors).all():
-        raise UserError("the descriptors hold NaN or infinite values: remove them first")
     posteriors = _prepared(weights.tobytes(), means.tobytes(), variances.tobytes())
     # Dropping faint posteriors saves most of the time, but they add up where components overlap widely or where the
     # mixture fits well. So a cutoff stands only if the posteriors just above it are widespread and change little.
-    if posteriors.effort(descriptors, _FINEST_CUTOFF) > 8 * len(descriptors) + 10_000:
-        for cutoff in _CUTOFFS:
-            mass, moments, _ = posteriors.statistics([descriptors], cutoff, faint=2.5 * cutoff)
-            vector, coarser = (improved(mass[:bands], moments, weights, means.shape[1]) for bands in (2, 1))
-            if np.count_nonzero(mass[1]) >= len(weights) / 4 and vector @ coarser > 0.9965:
-                return vector
-    return improved(*posteriors.statistics([descriptors], _FINEST_CUTOFF)[:2], weights, means.shape[1])
+    cheap = posteriors.effort(descriptors, _CUTOFFS[-1]) < 8 * len(descriptors) + 10_000
+    for cutoff in _CUTOFFS[-1:] if cheap else _CUTOFFS:
+        mass, moments, likelihood = posteriors.statistics([descriptors], cutoff, faint=2.5 * cutoff)
+        if not likelihood > LOWEST / 2 and not np.isfinite(descriptors).all():
+            raise UserError("the descriptors hold NaN or infinite values: remove them first")
+        vector, coarser = (improved(mass[:bands], moments, weights, means.shape[1]) for bands in (2, 1))
+        if np.count_nonzero(mass[1]) >= len(weights) / 4 and vector @ coarser > 0.9965:
+            break
+    return vector
 
 
 @lru_cache(maxsize=8)
@@ -159,10 +160,9 @@ class Fisher:
 
     def project(self, state: State, view: View) -> np.ndarray:
         """The (n, d) points that the mixture models: x and y if spatial, then the principal components."""
-        points = view.descriptors @ state["axes"]
-        points -= state["origin"]
-        if self.spatial:
-            points[:, 0], points[:, 1] = view.positions.T * _POSITION_SCALE
+        points = projected(view.descriptors, state["axes"], state["origin"])
+        for axis in range(2 * self.spatial):
+            np.multiply(view.positions[:, axis], _POSITION_SCALE, out=points[:, axis])
         return points
 
     def encoder_for(self, state: State) -> Callable[[Sequence[View]], np.ndarray]:

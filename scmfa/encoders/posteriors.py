@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from scmfa.encoders.shortlist import Shortlist
-from scmfa.features.histograms import aligned, padded
+from scmfa.features.buffers import aligned, padded
 from scmfa.features.simd import kernel, load, lowest_bit, no_unrolling, store, total, zeros
 
 _f = np.float32
 _CHUNK = 2048  # Descriptors listed at once, so that they and their pairs stay in the cache.
 _FLUSH = 16  # Starting the sums afresh after this many chunks keeps float32's rounding small over millions.
-_LOWEST = -1e30  # A descriptor that scores less under every component is left out, as its sums could overflow.
+LOWEST = -1e30  # A descriptor that scores less under every component is left out, as its sums could overflow.
 
 
 class Statistics(NamedTuple):
@@ -97,7 +97,7 @@ class Posteriors:
             rows, columns, sizes = self._shortlist.pairs(x, depth)
             (squares, scores), count = np.zeros((2, len(rows)), _f), len(rows)
             for stage in self._stages:
-                best = np.full(len(x), _LOWEST, _f)
+                best = np.full(len(x), LOWEST, _f)
                 count = _narrow(x, self._exact, *stage, sizes, depth, rows[:count], columns, squares, scores, best)
             evidence = np.zeros(len(x), _f)
             _accumulate(x, self._exact, rows, columns, np.exp(scores[:count]), _f(faint), evidence, mass, moments)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from scmfa.features.histograms import aligned, padded
+from scmfa.features.buffers import aligned, padded
 from scmfa.features.simd import (
     add_products,
     at_least,
@@ -74,18 +74,19 @@ class Shortlist:
         rows = np.zeros((self.size, 1 + lead), np.int16)
         rows[:count, 0] = (-128 * codes.sum(axis=(1, 2)) - errors).astype(np.int64)
         rows[:count, 1 : 1 + used] = codes.astype(np.int8, order="C").view(np.int16)[..., 0]
-        self._panels = aligned(self.size // 32, 1 + lead, 16).view(np.int16)
+        self._panels = aligned(self.size // 32, 1 + lead, 32, dtype=np.int16)
         self._panels[:] = rows.reshape(-1, 32, 1 + lead).transpose(0, 2, 1)
 
     def pairs(self, x: np.ndarray, depth: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The uint32 descriptor and component of each pair, and each descriptor's `_round` sizes."""
         lead = self._gains.shape[1]
-        codes, sizes = aligned(len(x) + _ROWS, lead).view(np.int32), np.empty((len(x), 4), _f)
+        codes, sizes = aligned(len(x) + _ROWS, lead, dtype=np.int32), np.empty((len(x), 4), _f)
         _round(x, self._standard, self._gains, sizes, codes)
-        words, sums = np.empty((len(x), self.size // 64), np.int64), aligned(_BATCH, self.size // 2).view(np.int16)
+        shift = (self.size // 64 - 1).bit_length()
+        words, sums = np.zeros((len(x), 1 << shift), np.int64), aligned(_BATCH, self.size, dtype=np.int16)
         count = _mark(codes, sizes, self._panels, self._table, depth, sums, aligned(self.size), words)
         rows, columns = np.empty((2, count), np.uint32)
-        _unpack(words.ravel(), self.size // 64, rows, columns)
+        _unpack(words.ravel(), shift, rows, columns)
         return rows, columns, sizes
 
 
@@ -158,14 +159,14 @@ def _mark(
                 top = maximum(low, top)
                 store(highs, k, low + load(table, 3 * size + k, 32) * step + load(table, 4 * size + k, 32) * stretch)
             bound = peak(top) - depth
-            for w in range(words.shape[1]):
+            for w in range(size >> 6):
                 words[row, w] = bits = at_least(load(highs, 64 * w, 64), bound)
                 count += count_bits(bits)
     return count
 
 
 @kernel
-def _unpack(words: np.ndarray, pitch: int, rows: np.ndarray, columns: np.ndarray) -> None:
+def _unpack(words: np.ndarray, shift: int, rows: np.ndarray, columns: np.ndarray) -> None:
     """List the set bits, one from each of 64 words in turn, since a loop over one word's ends unpredictably."""
     no_unrolling()
     count = np.uintp(0)
@@ -179,7 +180,7 @@ def _unpack(words: np.ndarray, pitch: int, rows: np.ndarray, columns: np.ndarray
                 w = lowest_bit(turn)
                 at = np.uint32(start + w)
                 bits = words[at]
-                rows[count], columns[count] = at // np.uint32(pitch), at % np.uint32(pitch) * 64 + lowest_bit(bits)
+                rows[count], columns[count] = at >> shift, (at & (1 << shift) - 1) * 64 + lowest_bit(bits)
                 words[at] = bits = bits & (bits - 1)
                 live |= (bits != 0) << w
                 turn &= turn - 1

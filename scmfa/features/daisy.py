@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from scmfa.features.buffers import aligned
 from scmfa.features.grid import checked_channel, window_centres
-from scmfa.features.histograms import BIN_OFFSETS, BINS, aligned, gradients, grid_shape, pool_again, pool_votes
+from scmfa.features.histograms import BIN_OFFSETS, BINS, gradients, grid_shape, pool_again, pool_votes
 from scmfa.features.simd import kernel, load, sqrt, store, total, zeros
 
 RINGS, PETALS = 3, 8

@@ -5,10 +5,12 @@ one SIMD vector, and a separable filter is evaluated only at the grid nodes that
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
-from scmfa.features.simd import kernel, load, store, zeros
+from scmfa.features.buffers import aligned
+from scmfa.features.simd import kernel, load, no_unrolling, store, weighted_rows, zeros
 
 BINS = 8
 ANGLES = 256  # Steps in a full turn: rounding moves at most 1/64 of a vote to the next bin.
@@ -49,21 +51,12 @@ def gradients(channel: np.ndarray, *, central: bool) -> tuple[np.ndarray, np.nda
 
 
 @kernel
-def _pool_row(
-    field: np.ndarray, rows: np.ndarray, columns: np.ndarray, taps: np.ndarray, stride: int, line: np.ndarray,
-    out: np.ndarray,
-) -> None:  # fmt: skip
-    # Down the columns, eight pixels at a time, and then along the one line that results, four nodes at a time.
-    pitch, reach = field.shape[1] * BINS, len(taps) // 2
-    for i in range(0, pitch, 64):
-        wide = zeros(64)
-        for t in range(len(taps)):
-            wide += load(field, rows[t] * pitch + i, 64) * taps[t]
-        store(line, reach * BINS + i, wide)
-    for x in range(len(columns)):
-        if columns[x] != x - reach:
-            store(line, x * BINS, load(line, (columns[x] + reach) * BINS, 8))
-    hop = stride * BINS
+def _pool_along(line: np.ndarray, columns: np.ndarray, taps: np.ndarray, stride: int, out: np.ndarray) -> None:
+    """Fill the borders of a line that was filtered down the columns, and filter along it, four nodes at a time."""
+    no_unrolling()
+    reach, hop = len(taps) // 2, stride * BINS
+    for border in range(len(columns)):
+        store(line, columns[border, 0] * BINS, load(line, (columns[border, 1] + reach) * BINS, 8))
     for x in range(0, len(out), 4):
         a = b = c = d = zeros(8)
         for t in range(len(taps)):
@@ -80,19 +73,24 @@ def _pool_row(
 
 @kernel
 def _pool_votes(
-    choices: np.ndarray, weights: np.ndarray, table: np.ndarray, ring: np.ndarray, rows: np.ndarray, slots: np.ndarray,
-    columns: np.ndarray, taps: np.ndarray, stride: int, line: np.ndarray, out: np.ndarray,
+    choices: np.ndarray, weights: np.ndarray, table: np.ndarray, rows: np.ndarray, columns: np.ndarray,
+    taps: np.ndarray, shifted: np.ndarray, stride: int, lines: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
-    # Only the rows under the filter exist as histograms, in a ring that stays in the cache.
-    ready = 0
-    for y in range(len(out)):
-        for t in range(y * stride, y * stride + len(taps)):
-            while ready <= rows[t]:
-                choice, weight, slot = choices[ready], weights[ready], ring[ready % len(ring)]
-                for x in range(len(choice)):
-                    store(slot, x * BINS, load(table, choice[x] * BINS, 8) * weight[x])
-                ready += 1
-        _pool_row(ring, slots[y * stride :], columns, taps, stride, line, out[y])
+    # Histograms are looked up again for each two rows of nodes, which is faster than keeping them outside the cache.
+    no_unrolling()
+    width, reach = weights.shape[1], len(taps) // 2
+    for y in range(0, len(out), 2):
+        for start in range(0, width, 4):
+            x = min(start, width - 4)
+            upper = lower = zeros(32)
+            for t in range(len(taps) + stride):
+                votes = weighted_rows(table, choices, weights, rows[np.uintp(y * stride + t)] * width + x)
+                upper += votes * shifted[0, t]
+                lower += votes * shifted[1, t]
+            store(lines, (reach + x) * BINS, upper)
+            store(lines, (lines.shape[1] + reach + x) * BINS, lower)
+        for row in range(min(2, len(out) - y)):
+            _pool_along(lines[row], columns, taps, stride, out[y + row])
 
 
 @kernel
@@ -100,23 +98,15 @@ def _pool_field(
     field: np.ndarray, rows: np.ndarray, columns: np.ndarray, taps: np.ndarray, stride: int, line: np.ndarray,
     out: np.ndarray,
 ) -> None:  # fmt: skip
+    no_unrolling()
+    pitch, reach = field.shape[1] * BINS, len(taps) // 2
     for y in range(len(out)):
-        _pool_row(field, rows[y * stride :], columns, taps, stride, line, out[y])
-
-
-def aligned(*shape: int) -> np.ndarray:
-    """An empty float32 array that starts on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    block = np.empty(size + 16, _f)
-    start = -block.ctypes.data // 4 % 16
-    return block[start : start + size].reshape(shape)
-
-
-def padded(array: np.ndarray, width: int) -> np.ndarray:
-    """An `aligned` copy whose last axis is filled with zeros up to ``width``."""
-    out = aligned(*array.shape[:-1], width)
-    out[..., : array.shape[-1]], out[..., array.shape[-1] :] = array, 0
-    return out
+        for i in range(0, pitch, 64):
+            wide = zeros(64)
+            for t in range(len(taps)):
+                wide += load(field, rows[np.uintp(y * stride + t)] * pitch + i, 64) * taps[t]
+            store(line, reach * BINS + i, wide)
+        _pool_along(line, columns, taps, stride, out[y])
 
 
 def grid_shape(shape: tuple[int, ...], stride: int) -> tuple[int, ...]:
@@ -124,17 +114,24 @@ def grid_shape(shape: tuple[int, ...], stride: int) -> tuple[int, ...]:
     return tuple((length - 1) // stride + 2 for length in shape)
 
 
+@lru_cache(maxsize=4096)
+def _sources(length: int, nodes: int, taps: int, stride: int, reflect: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The source of each padded position along one axis, and (position, source) of those beyond its ends."""
+    index = np.arange((nodes - 1) * stride + taps) - taps // 2
+    beyond = np.flatnonzero((index < 0) | (index >= length))
+    if reflect:
+        index = np.minimum(np.maximum(index, -1 - index), 2 * length - 1 - index)
+    index = index.clip(0, length - 1)
+    return index, np.column_stack([beyond, index[beyond]])
+
+
 def _plan(shape: tuple[int, ...], taps: np.ndarray, stride: int, reflect: bool) -> tuple[np.ndarray, ...]:
-    """The source row and column of each padded position, a line of scratch and the output grid."""
+    """The sources of all rows and of the border's columns, two lines of scratch and the output grid."""
     height, width = grid_shape(shape, stride)
     width += -width % 8
-    sources = []
-    for length, nodes in zip(shape, (height, width), strict=True):
-        index = np.arange((nodes - 1) * stride + len(taps)) - len(taps) // 2
-        if reflect:
-            index = np.minimum(np.maximum(index, -1 - index), 2 * length - 1 - index)
-        sources.append(np.minimum(np.maximum(index, 0), length - 1))
-    return *sources, aligned(len(sources[1]) + 8, BINS), aligned(height, width, BINS)
+    rows, _ = _sources(shape[0], height + 1, len(taps), stride, reflect)
+    columns, border = _sources(shape[1], width, len(taps), stride, reflect)
+    return rows, border, aligned(2, len(columns) + 8, BINS), aligned(height, width, BINS)
 
 
 def pool_votes(
@@ -144,15 +141,17 @@ def pool_votes(
 
     The border is reflected or else repeated. The result has `grid_shape`, with rows padded to a multiple of 8 nodes.
     """
-    rows, columns, line, out = _plan(weights.shape, taps, stride, reflect)
-    ring = aligned(len(taps) + 2 * stride, -(-weights.shape[1] // 8) * 8, BINS)
-    ring[:, weights.shape[1] :] = 0
-    _pool_votes(choices, weights, table, ring, rows, rows % len(ring), columns, taps, stride, line, out)
+    rows, columns, lines, out = _plan(weights.shape, taps, stride, reflect)
+    if weights.shape[1] < 4:
+        choices, weights = (np.pad(each, ((0, 0), (0, 4 - each.shape[1]))) for each in (choices, weights))
+    shifted = np.zeros((2, len(taps) + stride), _f)
+    shifted[0, :-stride] = shifted[1, stride:] = taps
+    _pool_votes(choices, weights, table, rows, columns, taps, shifted, stride, lines, out)
     return out
 
 
 def pool_again(field: np.ndarray, shape: tuple[int, ...], taps: np.ndarray, stride: int) -> np.ndarray:
     """Filter and thin once more the ``shape`` nodes of a pooled grid, reflecting its border."""
-    rows, columns, line, out = _plan(shape, taps, stride, True)
-    _pool_field(field, rows, columns, taps, stride, line, out)
+    rows, columns, lines, out = _plan(shape, taps, stride, True)
+    _pool_field(field, rows, columns, taps, stride, lines[0], out)
     return out

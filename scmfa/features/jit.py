@@ -8,12 +8,19 @@ from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 # numba watches only the file that defines a kernel, and kernels inline code from the files of this package.
 _INLINED = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("[!.]*.py"))))).hexdigest()
 
 
 class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import its whole library and scipy.linalg, in 0.4 s. Compiled code needs only its runtime.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return *super()._index_key(signature, codegen), _INLINED
 

@@ -5,9 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from scmfa.features.buffers import aligned
 from scmfa.features.grid import checked_channel, window_centres
-from scmfa.features.histograms import BIN_OFFSETS, BINS, aligned, gradients, pool_votes
-from scmfa.features.simd import kernel, load, minimum, sqrt, store, total, zeros
+from scmfa.features.histograms import BIN_OFFSETS, BINS, gradients, pool_votes
+from scmfa.features.simd import kernel, load, minimum, no_unrolling, sqrt, store, total, zeros
 
 # A vote is shared between the two nearest of the 8 orientations, around the circle.
 LINEAR_VOTES = np.maximum(np.abs(np.abs(BIN_OFFSETS) - BINS / 2) - (BINS / 2 - 1), 0).astype(np.float32)
@@ -65,7 +66,16 @@ def sift_of_votes(
     taps, window = _filters(bin_size)
     cells = pool_votes(choices, weights, table, taps, stride, reflect=False)
     out = aligned(*centres.shape[:2], 16 * BINS)
-    _assemble(cells, window, int(step // stride), int(bin_size // stride), bool(root), float(floor), out)
+    _assemble(
+        cells,
+        window,
+        int(step // stride),
+        int(bin_size // stride),
+        bool(root),
+        float(floor),
+        np.empty((16, 2), _f),
+        out,
+    )
     return centres.reshape(-1, 2), out.reshape(-1, 16 * BINS)
 
 
@@ -75,34 +85,42 @@ def _filters(bin_size: int) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.arange(1 - bin_size, bin_size) / bin_size
     window = np.exp(-((offsets - np.arange(-1.5, 2)[:, None]) ** 2) / 8).mean(axis=1)
     window /= window.sum()
-    return ((1 - np.abs(offsets)) / bin_size).astype(_f), np.outer(window, window).astype(_f).ravel()
+    return ((1 - np.abs(offsets)) / bin_size).astype(_f), np.outer(window, window).astype(_f)
 
 
 @kernel
 def _assemble(
-    cells: np.ndarray, window: np.ndarray, hop: int, gap: int, root: bool, floor: float, out: np.ndarray
-) -> None:
-    pitch = cells.shape[1] * BINS
+    cells: np.ndarray, window: np.ndarray, hop: int, gap: int, root: bool, floor: float, sizes: np.ndarray,
+    out: np.ndarray,
+) -> None:  # fmt: skip
+    no_unrolling()
+    pitch, down, along = cells.shape[1] * BINS, gap * cells.shape[1] * BINS, gap * BINS
     for y in range(out.shape[0]):
-        row = out[y]
-        # Each normalisation is its own pass along the row, so that one descriptor's root and division overlap the next.
-        for x in range(len(row)):
-            for cell in range(16):
-                source = (y * hop + (cell >> 2) * gap) * pitch + (x * hop + (cell & 3) * gap) * BINS
-                store(row, x * 128 + cell * BINS, load(cells, source, 8) * window[cell])
-        for x in range(len(row)):
-            mass = squares = clipped = zeros(32)
-            for i in range(x * 128, x * 128 + 128, 32):
-                mass += load(row, i, 32)
-                squares += load(row, i, 32) * load(row, i, 32)
-            contrast, length = total(mass), math.sqrt(total(squares))
-            for i in range(x * 128, x * 128 + 128, 32):
-                part = minimum(load(row, i, 32), _f(0.2) * length)
-                clipped += part if root else part * part
-                store(row, i, part)
-            # The constant keeps rounding noise in a flat region from being stretched into a descriptor.
-            norm = total(clipped) if root else math.sqrt(total(clipped))
-            scale = contrast / ((contrast + _f(floor) + _f(1e-8)) * norm + _f(1e-30))
-            for i in range(x * 128, x * 128 + 128, 32):
-                part = load(row, i, 32) * scale
-                store(row, i, sqrt(part) if root else part)
+        for start in range(0, out.shape[1], len(sizes)):
+            # Each step is its own pass over a few descriptors, so that one's root and division overlap the next.
+            first, count = (y * out.shape[1] + start) * 128, min(len(sizes), out.shape[1] - start)
+            for x in range(count):
+                mass = squares = zeros(8)
+                for i in range(4):
+                    source, to = y * hop * pitch + (start + x) * hop * BINS + i * down, first + x * 128 + i * 32
+                    a, b = load(cells, source, 8) * window[i, 0], load(cells, source + along, 8) * window[i, 1]
+                    c, d = (
+                        load(cells, source + 2 * along, 8) * window[i, 2],
+                        load(cells, source + 3 * along, 8) * window[i, 3],
+                    )
+                    mass += (a + b) + (c + d)
+                    squares += (a * a + b * b) + (c * c + d * d)
+                    store(out, to, a)
+                    store(out, to + 8, b)
+                    store(out, to + 16, c)
+                    store(out, to + 24, d)
+                sizes[x, 0], sizes[x, 1] = total(mass), _f(0.2) * math.sqrt(total(squares))
+            for x in range(count):
+                clipped = minimum(load(out, first + x * 128, 128), sizes[x, 1])
+                # The constant keeps rounding noise in a flat region from being stretched into a descriptor.
+                contrast, norm = sizes[x, 0], total(clipped) if root else math.sqrt(total(clipped * clipped))
+                sizes[x, 0] = contrast / ((contrast + _f(floor) + _f(1e-8)) * norm + _f(1e-30))
+            for x in range(count):
+                for i in range(first + x * 128, first + x * 128 + 128, 64):
+                    part = minimum(load(out, i, 64), sizes[x, 1]) * sizes[x, 0]
+                    store(out, i, sqrt(part) if root else part)

@@ -100,6 +100,19 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), generate
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start to bring ``array.flat[offset]`` into the cache. The offset may lie outside the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values, _Vector(1)), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # To read, as data, from the nearest cache.
+
+    return types.void(array, types.intp), generate
+
+
 @intrinsic(prefer_literal=True)
 def zeros(_: Any, lanes: Any) -> Any:
     """A vector of zeros, where ``lanes`` is a constant."""
@@ -186,6 +199,25 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 def count_bits(_: Any, bits: Any) -> Any:
     """How many bits of an integer are set."""
     return bits(bits), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def weighted_rows(_: Any, table: Any, choices: Any, weights: Any, offset: Any) -> Any:
+    """``table[choices.flat[i]] * weights.flat[i]`` for four i from ``offset``, joined. A row has 8 floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows, *lists = (context.make_array(signature.args[i])(context, builder, values[i]).data for i in range(3))
+        rows, parts = builder.bitcast(rows, ir.VectorType(_FLOAT, 8).as_pointer()), []
+        for i in range(4):
+            choice, weight = (builder.load(builder.gep(builder.gep(each, [values[3]]), [_INT(i)])) for each in lists)
+            row = builder.load(builder.gep(rows, [builder.zext(choice, _INT)]), align=1)
+            parts.append(builder.fmul(row, _repeat(builder, weight, 8)))
+        while len(parts) > 1:
+            lanes = ir.VectorType(_INT, count := 2 * parts[0].type.count)(list(range(count)))
+            parts = [builder.shuffle_vector(*parts[i : i + 2], lanes) for i in range(0, len(parts), 2)]
+        return parts[0]
+
+    return _Vector(32)(table, choices, weights, types.intp), generate
 
 
 @intrinsic

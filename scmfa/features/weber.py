@@ -37,8 +37,10 @@ def _excite(padded: np.ndarray, out: np.ndarray) -> None:
 
 def excitation(channel: np.ndarray) -> np.ndarray:
     """ξ = arctan(Σ (neighbour - centre) / (centre + 0.02)) over 8 neighbours, for a non-negative (h, w) channel."""
-    out = np.empty_like(channel)
-    _excite(np.pad(channel, 1, mode="edge"), out)
+    out, padded = np.empty_like(channel), np.empty(np.add(channel.shape, 2), _f)
+    padded[1:-1, 1:-1], padded[0, 1:-1], padded[-1, 1:-1] = channel, channel[0], channel[-1]
+    padded[:, 0], padded[:, -1] = padded[:, 1], padded[:, -2]
+    _excite(padded, out)
     return out
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scmfa.attribution.tasks import USUAL_TASKS
 from scmfa.canvas.crop import Crop
 from scmfa.canvas.reader import Painting
 from scmfa.dataset.decode import UnreadableImage
@@ -44,7 +45,8 @@ def write_montages(
 
 def _result(rank: int, match: Match) -> Tile:
     if match.caption == match.file:
-        first, *others = match.labels.values() or [""]
+        # A montage is sent to other people, and the other columns may hold a valuation or a lender.
+        first, *others = [match.labels[name] for name in (*USUAL_TASKS, "label") if name in match.labels] or [""]
         lines = [f"{rank}. {Path(match.file).name}", first, " · ".join([*others, f"score {match.score:.2f}"])]
     else:
         lines = [f"{rank}. {match.caption}", f"score {match.score:.2f}"]

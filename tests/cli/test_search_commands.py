@@ -113,6 +113,17 @@ def test_taste_colour_and_region(cli, paintings, small):
     assert 4 not in scores(a, "--region", "0.5,0.5,0.501,0.501")
 
 
+def test_a_montage_names_the_painter_and_no_other_column(cli, paintings, small, tmp_path):
+    sheets = []
+    for painter, value in ("Ann", "1000"), ("Ann", "2000"), ("Bea", "2000"):
+        lines = [f"{work(paintings, row)},{painter},{value} euros" for row in (0, 9, 18)]
+        (table := tmp_path / "valued.csv").write_text("\n".join(["file,artist,insurance value", *lines]))
+        cli("index", table, "--by", "layout", "--config", small)
+        cli("recommend", work(paintings, 40), "--montage", "sheet.png")
+        sheets.append((tmp_path / "sheet.png").read_bytes())
+    assert sheets[0] == sheets[1] != sheets[2]
+
+
 def test_odd_text_stays_text_and_a_montage_survives_an_absent_collection(cli, paintings, small, tmp_path):
     for number, label in enumerate(["[bold]$x$", "<b>É\x1b[31m", "=SUM(A1)" * 20]):
         (tmp_path / "odd" / label).mkdir(parents=True)

@@ -16,7 +16,7 @@ def relevance(query: np.ndarray, ranked: np.ndarray, names: list[str]) -> dict[s
     if the query lacks one or no work is left.
     """
     same, known = ranked == query, (ranked >= 0) & (query >= 0)
-    criteria = {name: same[known[:, column], column] for column, name in enumerate(names)}
+    criteria = {name: same[:, column][known[:, column]] for column, name in enumerate(names)}
     if len(names) > 1:
         whole = same[known.all(axis=1)]
         criteria |= {"both": whole.all(axis=1), "either": whole.any(axis=1)}
@@ -25,5 +25,7 @@ def relevance(query: np.ndarray, ranked: np.ndarray, names: list[str]) -> dict[s
 
 def ranking_scores(relevant: np.ndarray) -> dict[str, float]:
     """One query's precision at 1, 4 and 5 and its average precision, from its whole ranking, bool (n,)."""
-    precisions = {f"precision_at_{rank}": float(relevant[:rank].mean()) for rank in (1, 4, 5)}
+    precisions = {
+        f"precision_at_{rank}": np.count_nonzero(relevant[:rank]) / min(rank, len(relevant)) for rank in (1, 4, 5)
+    }
     return precisions | {"mean_average_precision": average_precision(relevant)}

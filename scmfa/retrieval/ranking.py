@@ -20,5 +20,7 @@ def best(scores: np.ndarray, allowed: np.ndarray, top: int) -> tuple[np.ndarray,
         maxima = scores[: len(scores) // width * width].reshape(-1, width).max(axis=0)
         allowed = allowed & (scores >= np.partition(maxima, -top)[-top])
     rows = np.flatnonzero(allowed)
-    rows = rows[np.argsort(-scores[rows].astype(np.float32), kind="stable")[:top]]
+    # A float's size sorts as its bits do. With the row in the low half of a key, no slow stable sort is needed.
+    bits = scores[rows].astype(np.float32).view(np.int32).astype(np.int64)
+    rows = np.sort(np.where(bits < 0, bits & 0x7FFFFFFF, -bits) << 32 | rows)[:top] & 0xFFFFFFFF
     return rows, scores[rows]

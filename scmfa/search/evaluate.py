@@ -1,6 +1,7 @@
 """Evaluating a search: how often a work's neighbours share its labels, when the search was not taught those."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,14 +20,17 @@ from scmfa.dataset.splits import assign_folds
 from scmfa.embedding.dataset import Dataset, scan
 from scmfa.errors import UserError
 from scmfa.retrieval.precision import ranking_scores, relevance
+from scmfa.retrieval.ranking import best
+from scmfa.retrieval.vectors import CosineIndex
 from scmfa.search.catalogue import coded
 from scmfa.search.fitting import default_config, fit_method, reading_for
 from scmfa.search.index import search_options
-from scmfa.search.methods import stacked_runs
+from scmfa.search.methods import Table, stacked_runs
 from scmfa.search.stored import index_path
 from scmfa.storage.workspace import Workspace
 
 MOST_QUERIES = 2000  # each takes a whole ranking, so past this a sample keeps the time in step with the collection
+_QUERIES_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -108,11 +112,12 @@ def evaluate_retrieval(
 
         groups = painters_of(dataset) if split == "by-artist" else dataset.groups
         if given:
-            galleries = {"test": dataset.part("test"), "training": np.setdiff1d(dataset.training, dataset.part("test"))}
+            tested = np.isin(everything, dataset.part("test"))
+            galleries = {"test": tested, "training": np.isin(everything, dataset.training) & ~tested}
             seen = np.isin(groups, groups[dataset.training]) & taught
-            folds = np.where(np.isin(everything, galleries["test"]) & ~seen, 0, -1)
+            folds = np.where(tested & ~seen, 0, -1)
         else:
-            galleries = {"all": everything}
+            galleries = {"all": np.ones(len(dataset), bool)}
             folds = assign_folds(codes[:, 0], groups, FOLDS, config.seed) if taught else np.zeros(len(dataset), int)
         queries = dataset.sample(np.flatnonzero(labelled & (folds >= 0)), MOST_QUERIES)
 
@@ -123,15 +128,13 @@ def evaluate_retrieval(
             method = fit_method(shown, by, chosen, config, models)
             settings = search_options(method, options)
             rows = stacked_runs(list(method.runs(shown, everything)))
-            table, asked = method.table(rows), queries[folds[queries] == fold]
-            for done, query in enumerate(asked, 1):
-                row = rows[[query]] if isinstance(rows, np.ndarray) else rows[[query]].toarray()
-                ranked = table.search(row, np.ones(1, np.float32), groups != groups[query], len(dataset), **settings)[0]
+            asked = queries[folds[queries] == fold]
+            rankings = zip(asked, _rankings(method.table(rows), rows, asked, groups, settings), strict=True)
+            for query, ranked in workspace.runner.counted(rankings, "Searching", len(asked)):
                 for gallery, members in galleries.items():
-                    criteria = relevance(codes[query], codes[ranked[np.isin(ranked, members)]], chosen)
+                    criteria = relevance(codes[query], codes.take(ranked[members[ranked]], axis=0), chosen)
                     for name, relevant in criteria.items():
                         found[gallery][name].append(ranking_scores(relevant))
-                workspace.runner.progress("Searching", done, len(asked))
         if not any(found.values()):
             raise UserError("No labelled work is left to search for among others. Add works, or use --split cv.")
         workspace.note(collection)
@@ -140,6 +143,20 @@ def evaluate_retrieval(
     scores = {g: {name: _mean(each[name]) for name in order if name in each} for g, each in found.items() if each}
     setting = {"by": by, "split": split, "preset": config.name} | (options if by == "keypoints" else {})
     return RetrievalEvaluation(setting, scores, dataset.skipped())
+
+
+def _rankings(
+    table: Table, rows: Any, queries: np.ndarray, groups: np.ndarray, settings: dict[str, Any]
+) -> Iterator[np.ndarray]:
+    """For each of the `queries` among the table's `rows`, all the rows of other groups, the best first."""
+    for some in np.split(queries, range(_QUERIES_AT_ONCE, len(queries), _QUERIES_AT_ONCE)):
+        asked = rows[some] if isinstance(rows, np.ndarray) else rows[some].toarray()
+        others = groups != groups[some, None]
+        if isinstance(table, CosineIndex):  # one product reads the vectors once for all these queries
+            yield from (best(*own, len(groups))[0] for own in zip(asked @ rows.T, others, strict=True))
+        else:
+            for row, allowed in zip(asked, others, strict=True):
+                yield table.search(row[None], np.ones(1, np.float32), allowed, len(groups), **settings)[0]
 
 
 def _model(dataset: Dataset, task: str, config: Config, stored: Model | None, saveable: bool) -> Model:

@@ -16,6 +16,7 @@ BOXED_DIMENSIONS = 8  # above this, a box around some centres is too loose to ru
 RUN = 64  # centres in a box
 _BOXES = 16  # that are measured at once
 _BOXED_FROM = 512  # centres. faiss clusters into fewer as quickly
+_SCORES_AT_ONCE = 1 << 18  # which stay in the processor's cache
 
 
 @kernel
@@ -97,7 +98,15 @@ def nearest_centre(centres: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     if width <= BOXED_DIMENSIONS:
         return _boxed_search(centres, _compact_runs(centres, np.arange(count)))
 
-    return lambda points: neighbors.nearest(centres, points.reshape(-1, width), 1, exact=True)[:, 0]
+    # The nearest centre has the highest x . c - |c|^2 / 2.
+    weights = np.vstack([centres.T, -np.sum(centres**2, axis=1) / 2])
+
+    def search(points: np.ndarray) -> np.ndarray:
+        points = np.hstack([points.reshape(-1, width), np.ones((len(points), 1))], dtype=np.float32)
+        parts = np.array_split(points, 1 + len(points) * count // _SCORES_AT_ONCE)
+        return np.concatenate([(part @ weights).argmax(axis=1) for part in parts])
+
+    return search
 
 
 def random_start(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

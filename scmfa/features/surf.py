@@ -15,6 +15,15 @@ _WINDOW *= 4 / _WINDOW.sum()
 
 
 @kernel
+def _integrate(plane: np.ndarray, integral: np.ndarray) -> None:
+    for v in range(len(plane)):
+        row, above, below, across = plane[v], integral[v], integral[v + 1], 0.0
+        for u in range(len(row)):
+            across += row[u]
+            below[u + 1] = above[u + 1] + across
+
+
+@kernel
 def _haar(integral: np.ndarray, half: int, out: np.ndarray) -> None:
     """dx, dy, |dx| and |dy| of the square about each corner of the pixels, where it fits."""
     for v in range(half, len(integral) - half):
@@ -27,31 +36,34 @@ def _haar(integral: np.ndarray, half: int, out: np.ndarray) -> None:
 
 
 @kernel
-def _pool(responses: np.ndarray, rows: np.ndarray, columns: np.ndarray, window: np.ndarray, out: np.ndarray) -> None:
-    pitch = responses.shape[1]
+def _pool(responses: np.ndarray, points: np.ndarray, window: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    """A sample beyond the picture moves to its border, where no wavelet fits and the response is zero."""
+    height, pitch = responses.shape[:2]
     for p in range(len(out)):
+        for i in range(SIDE):
+            offset = (i - (SIDE - 1) / 2) * points[p, 2]
+            places[0, i] = 4 * pitch * min(max(int(points[p, 0] + offset + 1), 0), height - 1)
+            places[1, i] = 4 * min(max(int(points[p, 1] + offset + 1), 0), pitch - 1)
         for cell in range(16):
             top, left, total = 5 * (cell >> 2), 5 * (cell & 3), zeros(4)
             for row in range(top, top + 5):
                 line = zeros(4)
                 for column in range(left, left + 5):
-                    line += load(responses, 4 * (rows[p, row] * pitch + columns[p, column]), 4) * window[column]
+                    line += load(responses, places[0, row] + places[1, column], 4) * window[column]
                 total += line * window[row]
             store(out, 64 * p + 4 * cell, total)
 
 
 def _upright_sums(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Each point's windowed Haar responses (n, 64). Points whose wavelets have one size share one map of responses."""
-    integral, sums = np.pad(plane.cumsum(axis=0).cumsum(axis=1), (1, 0)), np.empty((len(points), 64), np.float32)
-    halves = np.maximum((points[:, 2] + 0.5).astype(int), 1)
+    integral, sums = np.zeros(np.add(plane.shape, 1)), np.empty((len(points), 64), np.float32)
+    _integrate(plane, integral)
+    halves, responses = np.maximum((points[:, 2] + 0.5).astype(int), 1), np.empty((*integral.shape, 4), np.float32)
     for own in members(halves):
-        half, responses = halves[own[0]], np.zeros((*integral.shape, 4), np.float32)
+        half, pooled = halves[own[0]], np.empty((len(own), 64), np.float32)
+        responses[:half] = responses[-half:] = responses[:, :half] = responses[:, -half:] = 0
         _haar(integral, half, responses)
-        # A sample beyond the picture moves to its border, where no wavelet fits and the response is zero.
-        offsets = (np.arange(SIDE) - (SIDE - 1) / 2) * points[own, 2:3]
-        rows, columns = ((points[own, i, None] + offsets + 1).astype(int).clip(0, plane.shape[i]) for i in (0, 1))
-        pooled = np.empty((len(own), 64), np.float32)
-        _pool(responses, rows, columns, (_WINDOW / half).astype(np.float32), pooled)
+        _pool(responses, points[own], (_WINDOW / half).astype(np.float32), np.empty((2, SIDE), np.intp), pooled)
         sums[own] = pooled
     return sums
 
@@ -66,7 +78,7 @@ def surf(
 
     An upright descriptor is the paper's U-SURF under a wider window, with a signed square root of each sum.
     """
-    plane = checked_channel(channel, step=step).astype(np.float64)
+    plane = checked_channel(channel, step=step)
     if not isinstance(max_points, int) or max_points < 1:
         raise UserError(f"max_points must be a whole number, 1 or more, not {max_points!r}")
     if detect or not upright:
@@ -74,17 +86,19 @@ def surf(
 
     # Points are rows of y, x, scale, strength and sign, as mahotas has them.
     if detect:
-        points = mahotas_surf.interest_points(255 * plane, 3, 4, max_points=max_points)
+        points = mahotas_surf.interest_points(255 * plane.astype(np.float64), 3, 4, max_points=max_points)
     else:
         grid = window_centres(plane.shape, min(step, *plane.shape), step).reshape(-1, 2)[:, ::-1]
         points = np.vstack([np.hstack([grid, np.full((len(grid), 3), float(scale))]) for scale in GRID_SCALES])
 
     if upright:
         sums = _upright_sums(plane, points)
-        lengths = np.sqrt(np.abs(sums).sum(axis=1))
-        descriptors = np.copysign(np.sqrt(np.abs(sums)), sums) / (lengths[:, None] + FLOOR)
+        descriptors = np.abs(sums)
+        lengths = np.sqrt(descriptors.sum(axis=1))
+        np.copysign(np.sqrt(descriptors, out=descriptors), sums, out=descriptors)
+        descriptors /= lengths[:, None] + FLOOR
         strengths = points[:, 3] if detect else lengths
     else:
-        points = mahotas_surf.descriptors(255 * plane, points)
+        points = mahotas_surf.descriptors(255 * plane.astype(np.float64), points)
         descriptors, strengths = np.nan_to_num(points[:, 6:]).astype(np.float32), points[:, 3]
     return points[:, 1::-1].astype(np.float32), descriptors, strengths.astype(np.float32)

@@ -6,6 +6,7 @@ finds candidates cheaply. A grey thumbnail, a smaller one of the colours, and a 
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import ThreadpoolController
 
 from scmfa.dataset.splits import join
 
@@ -64,11 +65,12 @@ def copy_groups(hashes: np.ndarray) -> np.ndarray:
     distinct = np.flatnonzero(roots == np.arange(n))
     keys = _keys(hashes)
     keys /= np.linalg.norm(keys, axis=1, keepdims=True).clip(min=1)
-    rng = np.random.default_rng(0)
+    rng, blas = np.random.default_rng(0), ThreadpoolController()
     tried = np.zeros(0, dtype=np.int64)
     # Keys survive a change of exposure. Tones tell apart the works of a series, which share one layout and so one key.
     for points in [_tones(hashes)] * _TONE_TREES + [keys] * _KEY_TREES:
-        pairs = np.hstack([_neighbours(points, roots, leaf) for leaf in _leaves(points, distinct, rng)])
+        with blas.limit(limits=1):  # waking threads takes longer than these small products
+            pairs = np.hstack([_neighbours(points, roots, leaf) for leaf in _leaves(points, distinct, rng)])
         pairs = pairs[:, np.einsum("ij,ij->i", *keys[pairs]) > _CANDIDATE_COSINE]
         codes = np.setdiff1d(pairs.min(axis=0) * n + pairs.max(axis=0), tried)
         tried = np.concatenate([tried, codes])
@@ -77,7 +79,7 @@ def copy_groups(hashes: np.ndarray) -> np.ndarray:
         for start in range(0, len(codes), _BATCH):
             batch = slice(start, start + _BATCH)
             same[batch] = _same(hashes[first[batch]], hashes[second[batch]])
-        roots = join(roots, first[same], second[same])
+        roots = join(roots, first[same], second[same]) if same.any() else roots
     return np.unique(roots, return_inverse=True)[1]
 
 

@@ -6,11 +6,14 @@ follows without the picture. benchmarks/same_work.py times this beside OpenCV's 
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+
+from scmfa.features.simd import kernel
 
 KEYPOINTS_VERSION = 1  # raising it has every image read and compared again
 # `place` is (x, y) from the picture's centre, in long sides. `side` is the long side of its level of the pyramid.
@@ -24,9 +27,10 @@ _TILTS = (0, -14, 14)  # degrees. A code bears about half of that
 _SAMPLES, _PATCH = np.arange(16) - 7.5, 24
 _OFFSETS = (_SAMPLES + 1j * _SAMPLES[:, None]).ravel() * _PATCH / 16
 _COSINES = np.cos(np.pi * np.arange(8)[:, None] * (_SAMPLES + 8) / 16)
-_BASIS = np.kron(_COSINES, _COSINES).T.astype(np.float32)
+_BASIS = np.ascontiguousarray(np.kron(_COSINES, _COSINES).T, np.float32)
 _FAINTEST = 0.02
 _MARGIN = 4
+_NEIGHBOURHOOD = np.ones((5, 5), np.uint8)
 
 
 class Pose(NamedTuple):
@@ -81,34 +85,63 @@ def detail(plane: np.ndarray) -> np.ndarray:
 
 def _keypoints(pixels: np.ndarray, counts: dict[int, int], tilts: Sequence[float]) -> list[np.ndarray]:
     grey = resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1.4 * max(counts)).astype(np.float32)
-    found: list[list[np.ndarray]] = [[np.zeros(0, KEYPOINT)] for _ in tilts]
+    found, end = np.zeros((len(tilts), sum(counts.values())), KEYPOINT), 0
     for side, count in counts.items():
         plane = detail(resized(grey, side))
-        points = _peaks(plane, count)
-        for own, tilt in zip(found, tilts if len(points) else [], strict=False):
-            own.append(level := np.zeros(len(points), KEYPOINT))
-            level["code"], level["side"] = _codes(plane, points, tilt), side
+        if len(points := _peaks(plane, count)):
+            level, end = found[:, end : end + len(points)], end + len(points)
+            level["code"], level["side"] = [_codes(plane, points, tilt) for tilt in tilts], side
             level["place"] = (points + 0.5 - np.array(plane.shape[::-1]) / 2) / side
-    return [np.concatenate(own) for own in found]
+    return list(found[:, :end])
 
 
 def _peaks(plane: np.ndarray, count: int) -> np.ndarray:
     """The (x, y) of the strongest blobs, (at most count, 2), to a fraction of a pixel. A straight edge has none."""
-    smooth = cv2.GaussianBlur(plane, (7, 7), 1.3)
-    xx, yy, xy = (cv2.Sobel(smooth, -1, dx, dy) for dx, dy in ((2, 0), (0, 2), (1, 1)))
-    response, inner = xx * yy - xy * xy, (slice(_MARGIN, -_MARGIN),) * 2
-    highest = cv2.dilate(response, np.ones((5, 5), np.uint8))
-    y, x = np.add(np.nonzero((response >= np.maximum(highest, _FAINTEST))[inner]), _MARGIN)
-    strongest = np.argsort(-response[y, x], kind="stable")[:count]
-    y, x = y[strongest], x[strongest]
-    before, after = response[[y, y - 1], [x - 1, x]], response[[y, y + 1], [x + 1, x]]
-    return (np.array([x, y]) + (after - before) / (4 * response[y, x] - 2 * (before + after) + 1e-6)).T
+    response, peaks = np.zeros_like(plane), np.empty((plane.size, 3))
+    _hessian(cv2.GaussianBlur(plane, (7, 7), 1.3), response)
+    peaks = peaks[: _list_peaks(response, cv2.dilate(response, _NEIGHBOURHOOD), peaks)]
+    return peaks[peaks[:, 2].argsort(kind="stable")[:count], :2]
+
+
+@kernel
+def _hessian(plane: np.ndarray, response: np.ndarray) -> None:
+    """Its determinant, from Sobel's second derivatives, but at the plane's edge."""
+    for y in range(len(plane) - 2):
+        above, level, below, out = plane[y], plane[y + 1], plane[y + 2], response[y + 1]
+        for x in range(len(level) - 2):
+            corners = above[x] + above[x + 2] + below[x] + below[x + 2] - np.float32(4) * level[x + 1]
+            cross = np.float32(2) * (level[x] + level[x + 2] - above[x + 1] - below[x + 1])
+            mixed = above[x] - above[x + 2] - below[x] + below[x + 2]
+            out[x + 1] = (corners + cross) * (corners - cross) - mixed * mixed
+
+
+@kernel
+def _list_peaks(response: np.ndarray, highest: np.ndarray, peaks: np.ndarray) -> int:
+    """Rows of x, y and minus the response, and their number. Each place is the top of a parabola."""
+    count = 0
+    for y in range(_MARGIN, len(response) - _MARGIN):
+        for x in range(_MARGIN, response.shape[1] - _MARGIN):
+            top = response[y, x]
+            if top >= max(highest[y, x], _FAINTEST):
+                left, right = response[y, x - 1], response[y, x + 1]
+                up, down = response[y - 1, x], response[y + 1, x]
+                peaks[count, 0] = x + (right - left) / (4 * top - 2 * (left + right) + 1e-6)
+                peaks[count, 1] = y + (down - up) / (4 * top - 2 * (up + down) + 1e-6)
+                peaks[count, 2] = -top
+                count += 1
+    return count
 
 
 def _codes(plane: np.ndarray, points: np.ndarray, tilt: float) -> np.ndarray:
-    offsets = _OFFSETS * np.exp(1j * np.radians(tilt))
-    x, y = (np.add.outer(*both, dtype=np.float32) for both in zip(points.T, (offsets.real, offsets.imag), strict=True))
+    x, y = np.ascontiguousarray(points.T, np.float32)[..., None] + _offsets(tilt)
     return _packed(cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT) @ _BASIS > 0)
+
+
+@cache
+def _offsets(tilt: float) -> np.ndarray:
+    """The x and y (2, 1, 256) of a tilted patch's samples, from its centre."""
+    offsets = _OFFSETS * np.exp(1j * np.radians(tilt))
+    return np.array([[offsets.real], [offsets.imag]], np.float32)
 
 
 def _packed(bits: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.fft import dctn
+from scipy.ndimage import maximum_filter
 
 from scmfa.canvas.simulate import simulate
 from scmfa.dataset.decode import decode
@@ -45,6 +46,15 @@ def test_a_code_is_the_signs_of_a_patchs_cosine_transform():
     patch = cv2.remap(plane, *np.meshgrid(*[rows.astype(np.float32)] * 2), cv2.INTER_LINEAR)
     bits = np.unpackbits(k._codes(plane, np.array([[41.5, 41.5]]), 0).view(np.uint8))
     assert (bits == (dctn(patch)[:8, :8].ravel() > 0)).all()
+
+
+def test_peaks_are_the_strongest_maxima_of_opencvs_hessian():
+    plane = k.detail(WORKS[0][:60, :80, 0].astype(np.float32))
+    xx, yy, xy = (cv2.Sobel(cv2.GaussianBlur(plane, (7, 7), 1.3), -1, *order) for order in ((2, 0), (0, 2), (1, 1)))
+    response = xx * yy - xy * xy
+    maxima = np.where(response == maximum_filter(response, 5), response, 0)[4:-4, 4:-4]
+    y, x = np.unravel_index(np.argsort(-maxima, axis=None)[:20], maxima.shape)
+    np.testing.assert_allclose(k._peaks(plane, 20), np.c_[x, y] + 4, atol=0.5)
 
 
 @pytest.mark.parametrize("choice", [(True, False, False), (False, True, False), (True, False, True)])

@@ -25,7 +25,6 @@ def relevance(query: np.ndarray, ranked: np.ndarray, names: list[str]) -> dict[s
 
 def ranking_scores(relevant: np.ndarray) -> dict[str, float]:
     """One query's precision at 1, 4 and 5 and its average precision, from its whole ranking, bool (n,)."""
-    precisions = {
-        f"precision_at_{rank}": np.count_nonzero(relevant[:rank]) / min(rank, len(relevant)) for rank in (1, 4, 5)
-    }
+    first = relevant[:5].tolist()
+    precisions = {f"precision_at_{rank}": sum(first[:rank]) / len(first[:rank]) for rank in (1, 4, 5)}
     return precisions | {"mean_average_precision": average_precision(relevant)}

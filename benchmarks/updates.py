@@ -1,7 +1,6 @@
 """Time an update of Painting-91's artist model, and commands whose inputs have not changed, against a cold `train`."""
 
 import argparse
-import csv
 import tempfile
 from pathlib import Path
 
@@ -9,15 +8,15 @@ import numpy as np
 from harness import Run, publish, run_scmfa, table
 
 from scmfa import Collection
+from scmfa.dataset.spreadsheet import write_table
 
 ADDED = 10
 LATER_COMMANDS = ("evaluate", "index", "influence", "report")
 
 
-def write_table(path: Path, collection: Collection) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        rows = zip(collection.paths, collection.split, *collection.labels.values(), strict=True)
-        csv.writer(file).writerows([("file", "split", *collection.labels), *rows])
+def write_works(path: Path, collection: Collection) -> None:
+    rows = zip(collection.paths, collection.split, *collection.labels.values(), strict=True)
+    write_table(path, ("file", "split", *collection.labels), rows)
 
 
 def before_the_update(collection: Collection) -> Collection:
@@ -40,9 +39,9 @@ def main() -> None:
         def train() -> Run:
             return run_scmfa("train", "--task", "artist", "--json", env=env)
 
-        write_table(works, before_the_update(collection))
+        write_works(works, before_the_update(collection))
         cold = train()
-        write_table(works, collection)
+        write_works(works, collection)
         update, unchanged = train(), train()
         later = {command: [run_scmfa(command, env=env) for _ in range(2)] for command in LATER_COMMANDS}
 

@@ -78,19 +78,26 @@ def predict_unlabelled(
         return list(map(weigh_date, note_dates(dataset.collection, results)))
 
 
-def _suggestions(model: Model, dataset: Dataset, wanted: np.ndarray, top: int, claim: Claim | None) -> list[Result]:
+def unlabelled_works(model: Model, dataset: Dataset) -> tuple[np.ndarray, np.ndarray, dict[int, int]]:
+    """The first row (m,) of each work with no label, the row (m,) that answers for it, and a labelled row by group."""
     collection, task = dataset.collection, model.task
     cells = spans_of(collection, task) if model.is_date else collection.labels[task]
     labelled = np.flatnonzero([cell is not None for cell in cells])
     works = merge_groups(np.arange(len(dataset)), collection.same_work)
     firsts = np.unique(works, return_index=True)[1]
-    rows = firsts[wanted[firsts] & ~np.isin(works[firsts], works[labelled])]
-    if not len(rows):
-        return []
+    rows = firsts[~np.isin(works[firsts], works[labelled])]
     # An unlabelled image may show a labelled work. If the model learned from that, its held-out answer stands in.
     learned = labelled[model.same_files([dataset.digests[row] for row in labelled]) >= 0]
     twins, views = (dict(zip(dataset.groups[own], own, strict=True)) for own in (labelled, learned))
-    answering = np.array([views.get(dataset.groups[row], row) for row in rows])
+    return rows, np.array([views.get(dataset.groups[row], row) for row in rows], np.intp), twins
+
+
+def _suggestions(model: Model, dataset: Dataset, wanted: np.ndarray, top: int, claim: Claim | None) -> list[Result]:
+    collection, task = dataset.collection, model.task
+    rows, answering, twins = unlabelled_works(model, dataset)
+    rows, answering = rows[wanted[rows]], answering[wanted[rows]]
+    if not len(rows):
+        return []
     found, profiles, results = predict_rows(model, dataset, answering), dataset.profiles(rows), []
     for start in range(0, len(rows), _DESCRIBED_AT_ONCE):
         some = slice(start, start + _DESCRIBED_AT_ONCE)

@@ -24,7 +24,8 @@ def novel(model: Classifier, found: Predictions) -> tuple[np.ndarray, np.ndarray
         similarity = class_similarities(model.novelty, found.appearance).max(axis=1)
         similarity[found.held_out] = model.known["similarity"][found.known[found.held_out]]
         novelty = novelty_of(model.novelty, novelty, similarity)
-        novelty[is_close_view(model.known["appearance"], found.appearance) & ~found.held_out] = 0
+        new = np.flatnonzero(~found.held_out)
+        novelty[new[is_close_view(model.known["appearance"], found.appearance[new])]] = 0
     # A poor picture of any work looks less familiar, so under full doubt it must be twice as rare to raise the warning.
     return 1 - novelty < (1 - model.novelty.get("threshold", USUAL_THRESHOLD)) * (1 - found.doubt / 2), novelty
 

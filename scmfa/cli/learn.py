@@ -100,16 +100,18 @@ def embed(
     json: o.Json = False,
 ) -> None:
     """Save a collection's vectors and learned embeddings, with their file names."""
-    import numpy as np
-
-    from scmfa.attribution.embed import embed
+    from scmfa.attribution.embed import write_embedding
     from scmfa.storage.outputs import Outputs
 
     if output.suffix != ".npz":
         raise UserError(f"--output is a .npz file, not {output}. Change its name.")
     (outputs := Outputs(output.parent)).require_free(output)
-    arrays: dict[str, Any] = embed(workspace, collection, task, config, vectors=vectors, **o.filters(where))
-    path, shapes = outputs.write(output, lambda new: np.savez(new, **arrays)), {k: v.shape for k, v in arrays.items()}
+    shapes: dict[str, tuple[int, ...]] = {}
+
+    def save(new: Path) -> None:
+        shapes.update(write_embedding(new, workspace, collection, task, config, vectors=vectors, **o.filters(where)))
+
+    path = outputs.write(output, save)
     if json:
         print_json({"output": str(path), "arrays": shapes})
     else:

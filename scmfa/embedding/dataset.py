@@ -263,7 +263,8 @@ def _inspect(crop: str, keypoints: bool, source: Source) -> tuple[bytes, bytes] 
         pixels = source.read(painting, source.size)
     except UnreadableImage as error:
         return error.reason
-    stored = len(pixels).to_bytes(4) + pixels.tobytes() if source.path.stat().st_size > pixels.nbytes else b""
+    is_slow = painting.corners or source.path.stat().st_size > pixels.nbytes
+    stored = len(pixels).to_bytes(4) + pixels.tobytes() if is_slow else b""
     points = kept_keypoints(pixels) if keypoints else np.zeros(KEPT, KEYPOINT)
     marks = perceptual_hash(pixels), points, np.array(painting.corners or [], "<f8")
     return b"".join(each.tobytes() for each in marks), stored

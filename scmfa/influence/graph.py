@@ -11,6 +11,8 @@ from scipy.spatial.distance import squareform
 from scmfa.dataset.splits import number_labels
 from scmfa.influence.correlation import PAIRS_OF_WORKS, ClassMeans
 
+_OPTIMALLY_ORDERED = 500  # classes. Turning each branch of their tree the best way takes cubic time
+
 
 class Link(NamedTuple):
     """Two classes that resemble each other. If `dated`, `source` is the earlier.
@@ -98,7 +100,8 @@ class Resemblance:
     def seriation(self) -> list[int]:
         """The classes in an order that keeps alike ones together."""
         distances = squareform(1 - self.correlations.astype(np.float64), checks=False)
-        return hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=True)).tolist()
+        tree = hierarchy.linkage(distances, "average", optimal_ordering=len(self.names) <= _OPTIMALLY_ORDERED)
+        return hierarchy.leaves_list(tree).tolist()
 
 
 def clusters_of(graph: nx.Graph) -> list[list[str]]:

@@ -6,8 +6,8 @@ works swap to the cells whose blurred vectors suit them best, and repeat with le
 
 import math
 
+import cv2
 import numpy as np
-from scipy.ndimage import uniform_filter
 from scipy.optimize import linear_sum_assignment
 
 _ASPECT = 1.45
@@ -16,7 +16,7 @@ _SWAP_SIDE = 7
 
 
 def grid_layout(vectors: np.ndarray, seed: int = 0) -> tuple[np.ndarray, int]:
-    """For vectors (n, d): the work in each cell (n,), row by row, and the number of columns."""
+    """For vectors (n, d < 128): the work in each cell (n,), row by row, and the number of columns."""
     count = len(vectors)
     columns = min(count, math.ceil(math.sqrt(count * _ASPECT)))
     rows = math.ceil(count / columns)
@@ -29,8 +29,8 @@ def grid_layout(vectors: np.ndarray, seed: int = 0) -> tuple[np.ndarray, int]:
 
     for radius in np.geomspace(max(columns / 3, 1), 1, _ROUNDS).round().astype(int):
         grid[:count] = weighted[cells]
-        box = 2 * radius + 1
-        blurred = uniform_filter(grid.reshape(rows, columns, -1), box, mode="constant", axes=(0, 1))
+        box = 2 * int(radius) + 1
+        blurred = cv2.blur(grid.reshape(rows, columns, -1), (box, box), borderType=cv2.BORDER_CONSTANT)
         blurred = blurred.reshape(grid.shape)[:count] - grid[:count] / box**2  # Or a work would vote for staying put.
         wanted = blurred[:, :-1] / np.maximum(blurred[:, -1:], 0.5 / box**2)
 

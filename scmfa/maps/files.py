@@ -1,12 +1,12 @@
 """What `scmfa influence` writes: plots, GraphML and CSV."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
+from scmfa.dataset.spreadsheet import write_table
 from scmfa.influence.graph import Resemblance
 from scmfa.influence.styles import StylePlane
 from scmfa.maps.result import NO_PROOF, Influence, Relations
@@ -107,13 +107,4 @@ def _write_styles(folder: Path, plane: StylePlane) -> None:
 
 
 def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
-
-
-def _cell(value: Any) -> Any:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return round(value, 4) if isinstance(value, float) else value
+    write_table(path, header, ([round(cell, 4) if isinstance(cell, float) else cell for cell in row] for row in rows))

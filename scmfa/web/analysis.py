@@ -17,10 +17,10 @@ from scmfa.attribution.evaluate import Evaluation, stored_evaluation
 from scmfa.attribution.model import Model
 from scmfa.attribution.ruled_out import note_dates
 from scmfa.attribution.scores import precision_of
+from scmfa.attribution.suggest import unlabelled_works
 from scmfa.attribution.tasks import trained_models
 from scmfa.attribution.verdicts import verdicts, warning
 from scmfa.dataset.collection import Collection
-from scmfa.dataset.splits import merge_groups
 from scmfa.embedding.dataset import Dataset
 from scmfa.influence.similar import similar_works
 from scmfa.maps.embeddings import Embeddings
@@ -33,6 +33,7 @@ log = logging.getLogger("scmfa")
 Data = dict[str, Any]
 _SIMILAR = 8
 _CANDIDATES = 3
+_ROWS_AT_ONCE = 4096  # since each has several numbers for every class
 _ELSEWHERE = "One that is not in this report"
 _DOUBT_KEYS = ("task", "label", "label_probability", "suggested", "probability")  # a work's key may be a path
 _SPLITS = {
@@ -79,12 +80,16 @@ def _unnamed(model: Model, dataset: Dataset) -> Model:
 
 
 def _answers_and_audit(dataset: Dataset, models: list[Model], outdated: dict[str, str]) -> Data:
-    collection, rows, answers, doubts = dataset.collection, np.arange(len(dataset)), [], []
+    collection, rows, answers, doubts, suggestions = dataset.collection, np.arange(len(dataset)), [], [], []
     for model in models:
-        found = predict_rows(model, dataset, rows)
+        unlabelled, answering, _ = unlabelled_works(model, dataset)
+        stand_ins = rows.copy()
+        stand_ins[unlabelled] = answering
+        found = predict_rows(model, dataset, stand_ins)
         answers.append(_answers(model, found, dataset) | {"outdated": outdated.get(model.task)})
         if not model.is_date:
             doubts += doubtful(dataset, model, rows, found.probabilities)
+            suggestions.append((answers[-1], unlabelled.tolist()))
     _warn_of_dates(collection, answers)
     number = {name: work for work, name in enumerate(collection.names)}
     audit = {
@@ -94,7 +99,7 @@ def _answers_and_audit(dataset: Dataset, models: list[Model], outdated: dict[str
             {"work": number[each["file"]], "task": each["task"], "label": each["date"], "reason": each["reason"]}
             for each in misdated(dataset, models)
         ],
-        "suggestions": [each for own in answers if "classes" in own for each in _suggestions(dataset, own)],
+        "suggestions": [each for own, works in suggestions for each in _suggestions(dataset, own, works)],
     }
     return {"answers": answers, "audit": audit}
 
@@ -105,8 +110,11 @@ def _answers(model: Model, found: Predictions, dataset: Dataset) -> Data:
     profiles, new = np.zeros((len(dataset), len(model.outliers["whitening"])), np.float32), ~found.held_out
     if new.any():
         profiles[new] = dataset.profiles(np.flatnonzero(new))
-    judged = verdicts(model, found, profiles)
-    texts = (warning(model.task, *each) for each in zip(*judged, strict=True))
+    texts, likeliest = [], []
+    for some in (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(dataset), _ROWS_AT_ONCE)):
+        judged = verdicts(model, Predictions(*(field[some] for field in found)), profiles[some])
+        texts += [warning(model.task, *each) for each in zip(*judged, strict=True)]
+        likeliest.append(np.argsort(-found.probabilities[some], axis=1, kind="stable")[:, :_CANDIDATES].copy())
     shared = {
         "task": model.task,
         "held_out": found.held_out.astype(int).tolist(),
@@ -115,7 +123,7 @@ def _answers(model: Model, found: Predictions, dataset: Dataset) -> Data:
     if model.is_date:
         return shared | {"years": head_of(model).dates(found.probabilities).tolist()}
     spelling = {model.class_number(label): label for label in dataset.collection.labels[model.task] if label}
-    candidates = np.argsort(-found.probabilities, axis=1, kind="stable")[:, :_CANDIDATES]
+    candidates = np.concatenate(likeliest)
     return shared | {
         "classes": [spelling.get(number, name) for number, name in enumerate(model.classes)],
         "candidates": candidates.tolist(),
@@ -140,13 +148,10 @@ def _warn_of_dates(collection: Collection, answers: list[Data]) -> None:
             painters["warnings"].setdefault(work, []).append(result["date_warning"])
 
 
-def _suggestions(dataset: Dataset, answers: Data) -> list[Data]:
-    """For the first image of each work that has no label. The surest come first, and those with a warning last."""
-    task, rows = answers["task"], np.arange(len(dataset))
-    works = merge_groups(rows, dataset.collection.same_work)
-    firsts = np.unique(works, return_index=True)[1]
-    unlabelled = firsts[~np.isin(works[firsts], works[dataset.labelled(task, rows)])].tolist()
-    unlabelled.sort(key=lambda work: (work in answers["warnings"], -answers["percents"][work][0]))
+def _suggestions(dataset: Dataset, answers: Data, unlabelled: list[int]) -> list[Data]:
+    """The surest come first, and those with a warning last."""
+    task = answers["task"]
+    unlabelled = sorted(unlabelled, key=lambda work: (work in answers["warnings"], -answers["percents"][work][0]))
     labels = (answers["classes"][answers["candidates"][work][0]] for work in unlabelled)
     return [
         {"work": work, "task": task, "suggested": label}

@@ -9,7 +9,7 @@ from scmfa.dataset.collection import Collection
 from scmfa.maps.choices import choices_key
 from scmfa.storage.cache import Namespace
 from scmfa.storage.files import key_of
-from scmfa.storage.provenance import of_models, of_source, origin
+from scmfa.storage.provenance import of_source, origin
 from scmfa.storage.workspace import Workspace
 
 _PARTS = "analysis", "wall"
@@ -58,7 +58,7 @@ def inputs_of(workspace: Workspace, collection: Collection) -> str:
 def results_key(workspace: Workspace, collection: Collection) -> str:
     """What an analysis takes from the workspace: its models, its evaluations and the options of `influence`."""
     scored = sorted((path.name, path.stat().st_mtime_ns) for path in workspace.path.glob("evaluations/*.json"))
-    return key_of(of_models(workspace.model_headers()), scored, choices_key(workspace, collection))
+    return key_of(workspace.model_headers(), scored, choices_key(workspace, collection))
 
 
 def listing_of(collection: Collection) -> str:

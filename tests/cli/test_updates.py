@@ -84,6 +84,8 @@ def test_embed_gives_vectors_and_embeddings_by_name(cli, trained):
     assert arrays["files"].tolist() == collection.names
     assert {len(arrays[name]) for name in ("vectors", "appearance", "embedding_artist")} == {56}
     assert np.flatnonzero(arrays["held_out_artist"]).tolist() == collection.training
+    in_memory = scmfa.embed(scmfa.Workspace(), collection)
+    assert arrays.keys() == in_memory.keys() and np.array_equal(arrays["vectors"], in_memory["vectors"])
     np.savez("mine.npz", kept=1)
     assert "will not overwrite" in cli("embed", "--output", "mine.npz", code=2).err
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
 
+from scmfa.influence.graph import Resemblance
 from scmfa.influence.similar import similar_works
 from scmfa.influence.wall import grid_layout
 
@@ -34,3 +35,11 @@ def test_copies_are_not_similar_works():
     groups = np.array([0, 0, 1, 1, 2])
     found = similar_works(np.array([[1, 0], [1, 0.5], [0, 1]])[groups], groups, 8)
     assert [groups[works].tolist() for works in found] == [[1, 2], [1, 2], [0, 2], [0, 2], [1, 0]]
+
+
+def test_thousands_of_painters_are_ordered_with_the_alike_together():
+    rng = np.random.default_rng(0)
+    schools = rng.integers(3, size=1500)
+    vectors = np.eye(8)[schools] + 0.05 * rng.normal(size=(1500, 8))
+    order = Resemblance(vectors, [f"{number:04}" for number in range(1500)], np.arange(1500)).seriation()
+    assert sorted(order) == list(range(1500)) and np.count_nonzero(np.diff(schools[order])) == 2

@@ -46,6 +46,9 @@ def test_a_report_is_written_again_after_each_change_and_only_then(workspace, ow
         change()
         assert is_written() and not is_written()
     assert caplog.text.count("after the artist model was trained") == 1
+    own_paintings.write_text(own_paintings.read_text().replace("Renamed", "Tiler B"))
+    train(workspace, workspace.collection())
+    assert is_written() and "was trained" not in caplog.text
     assert is_written(show="style") and is_written(show="style", where={"style": "Stippling"})
 
 

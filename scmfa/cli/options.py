@@ -74,11 +74,13 @@ def open_config(
     file: Annotated[Path | None, Option("--config", help="A TOML file to use in place of a preset.")] = None,
 ) -> Any:
     """The config that the user asked for, if any."""
-    from scmfa.config import Config
+    if not (preset or file):
+        return None
+    from scmfa.config import Config  # slow to import, and `check` seldom needs it
 
     if preset and file:
         raise UserError(f'Give --preset or --config, not both. A config can start with: extends = "{preset}"')
-    return Config.load(file) if file else Config.preset(preset) if preset else None
+    return Config.load(file) if file else Config.preset(str(preset))
 
 
 def reading_options(

@@ -39,7 +39,7 @@ COMMANDS = [
     ("predict --unlabelled", "", WORKS, False),
     ("audit", "", WORKS, False),
     ("embed", "--no-vectors --output {out}.npz", WORKS, False),
-    ("index", "", WORKS, True),
+    ("index", "", EVERY, False),
     ("recommend", "{query}", EVERY, False),
     ("recommend --montage", "{out}.png --like {query}", SMALL, False),
     ("index --by keypoints", "", EVERY, False),

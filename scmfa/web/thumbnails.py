@@ -91,4 +91,5 @@ def _resized(pixels: np.ndarray, side: int) -> np.ndarray:
     if (scale := side / max(pixels.shape[:2])) == 1:
         return pixels
     height, width = (max(1, round(scale * length)) for length in pixels.shape[:2])
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    # Averaging over areas blurs a slight reduction, and interpolating aliases a strong one.
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_CUBIC if scale > 0.7 else cv2.INTER_AREA)

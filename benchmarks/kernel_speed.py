@@ -35,6 +35,7 @@ from scmfa.encoders.fisher import Fisher
 from scmfa.encoders.fusion import unit_rows
 from scmfa.encoders.kmeans import kmeans, nearest_centre, random_start
 from scmfa.encoders.mixture import Mixture, _scattered, fit_mixture
+from scmfa.encoders.projection import projected
 from scmfa.features.picture import Picture
 from scmfa.features.weber import excitation, weber_sift
 from scmfa.learning.lasso import lasso
@@ -128,19 +129,22 @@ def stage_rows(pictures: list[Picture], fitted: list[tuple[Block, dict]], rounds
     daisies = {"ours": lambda channel: daisy(channel, step=STEP, radius=RADIUS)[1], "scikit-image": skimage_daisy}
     stage("Dense SIFT", sifts, channels, "VLFeat")
     stage("DAISY", daisies, channels, "scikit-image")
+    axes, origin = (fitted[0][1][name] for name in ("axes", "origin"))
+    projections = {"ours": lambda rows: projected(rows, axes, origin), "numpy": lambda rows: rows @ axes - origin}
+    stage("PCA projection", projections, list(map(sifts["ours"], channels)), "numpy")
     points = [[FISHER.project(state, block.view(picture)) for block, state in fitted] for picture in pictures]
     by_block = [encoders(mixture_of(state)) for _, state in fitted]
     seconds = stage("Fisher encoding", by_block[0], [each[0] for each in points], "VLFeat")
     peer = min(("VLFeat", "scikit-image"), key=seconds.__getitem__)
 
-    # PCA is the same BLAS call on both sides, so both start their encodings from the same projected points.
+    # PCA has its own row, so both sides start their encodings from the same projected points.
     ours = (dense_sift, weber_sift, daisy), "ours"
     theirs = (vlfeat_sift, lambda channel: vlfeat_sift(excitation(channel)), skimage_daisy), peer
 
     def one_channel(describers: tuple, encoder: str, number: int) -> None:
-        for describe, encode, projected in zip(describers, by_block, points[number], strict=True):
+        for describe, encode, reduced in zip(describers, by_block, points[number], strict=True):
             describe(channels[number])
-            encode[encoder](projected)
+            encode[encoder](reduced)
 
     jobs = {"ours": partial(one_channel, *ours), "fastest of each": partial(one_channel, *theirs)}
     stage("Two SIFTs, one DAISY, three encodings", jobs, list(range(len(pictures))))
@@ -287,7 +291,8 @@ def main() -> None:
         table(("Stage", "Ours (ms)", "Peers (ms)", "Against the fastest", "Agreement"), [*small, *large, *others]),
         f"A float32 matrix product runs at {machine / 1e9:.0f} GFLOP/s here. As two dense products, scoring and "
         f"summing take 8 K d operations a descriptor. By that count `fisher_vector` runs at {dense / 1e9:.0f} GFLOP/s, "
-        f"{dense / machine:.0%} of that rate. It can pass 100% because it skips components that get no posterior.",
+        f"{dense / machine:.0%} of that rate. It passes 100% because it scores in bytes, and sums only the "
+        "components that get a posterior.",
     )
 
 

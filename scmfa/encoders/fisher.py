@@ -40,7 +40,8 @@ def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarra
     -------
     vector : float32 (2 K d,)
         In VLFeat's layout: every component's mean term, then every variance term. It has unit length, or is zero
-        where there are no descriptors.
+        where there are no descriptors. Faint posteriors are dropped where that leaves a cosine of 0.995 or more
+        to the exact vector.
 
     Examples
     --------
@@ -64,7 +65,9 @@ def fisher_vector(descriptors: np.ndarray, weights: np.ndarray, means: np.ndarra
     cheap = posteriors.effort(descriptors, _CUTOFFS[-1]) < 8 * len(descriptors) + 10_000
     for cutoff in _CUTOFFS[-1:] if cheap else _CUTOFFS:
         mass, moments, likelihood = posteriors.statistics([descriptors], cutoff, faint=2.5 * cutoff)
-        if not likelihood > LOWEST / 2 and not np.isfinite(descriptors).all():
+        if not likelihood > LOWEST / 2:
+            if np.isfinite(descriptors).all():
+                raise UserError("a descriptor is too many deviations from every component for float32: remove it")
             raise UserError("the descriptors hold NaN or infinite values: remove them first")
         vector, coarser = (improved(mass[:bands], moments, weights, means.shape[1]) for bands in (2, 1))
         if np.count_nonzero(mass[1]) >= len(weights) / 4 and vector @ coarser > 0.9965:

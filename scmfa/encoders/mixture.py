@@ -38,7 +38,7 @@ def fit_mixture(
         if number < iterations // 8:
             # Equal round components make a round a soft step of k-means, which places them without starving any.
             weights[:], variances[:], previous = 1 / components, np.maximum(variances.mean(), floor), -np.inf
-        (mass,), (moments,), likelihood = Posteriors(weights, means, variances).statistics([samples], cutoff=0.01)
+        (mass,), (moments,), likelihood = Posteriors(weights, means, variances).statistics([samples], cutoff=3e-3)
         first, second = moments[:, :, : samples.shape[1]].swapaxes(0, 1)
         # One imaginary sample at each component's present mean and variance keeps an empty one where it is.
         count = mass[:, None] + 1

@@ -16,9 +16,9 @@ from scmfa.features.buffers import aligned, padded
 from scmfa.features.simd import kernel, load, lowest_bit, no_unrolling, store, total, zeros
 
 _f = np.float32
-_CHUNK = 2048  # Descriptors listed at once, so that they and their pairs stay in the cache.
-_FLUSH = 16  # Starting the sums afresh after this many chunks keeps float32's rounding small over millions.
-LOWEST = -1e30  # A descriptor that scores less under every component is left out, as its sums could overflow.
+_PAIRS = 1 << 21  # Descriptors are taken in chunks that can list about this many pairs at most.
+_FLUSH = 4  # Starting the sums afresh after this many chunks keeps float32's rounding small over millions.
+LOWEST = -1e35  # A descriptor that scores less under every component, or NaN, is left out and counts as this.
 
 
 class Statistics(NamedTuple):
@@ -91,9 +91,10 @@ class Posteriors:
         mass = np.zeros((2 if faint else 1, self._count))
         moments, earlier = aligned(*mass.shape, 2, width), 0.0
         moments.fill(0)
-        chunks = (part[start : start + _CHUNK] for part in parts for start in range(0, len(part), _CHUNK))
+        step = _PAIRS // max(self._shortlist.size, 256) + 1
+        chunks = (part[start : start + step] for part in parts for start in range(0, len(part), step))
         for number, chunk in enumerate(chunks, 1):
-            x = np.require(chunk, _f, "CW") if chunk.shape[1] == width else padded(chunk, width)
+            x = np.require(chunk, _f, ["C", "W"]) if chunk.shape[1] == width else padded(chunk, width)
             rows, columns, sizes = self._shortlist.pairs(x, depth)
             (squares, scores), count = np.zeros((2, len(rows)), _f), len(rows)
             for stage in self._stages:
@@ -112,8 +113,8 @@ class Posteriors:
 
 @kernel
 def _narrow(
-    x: np.ndarray, components: np.ndarray, first: int, last: int, table: np.ndarray, sizes: np.ndarray, depth: float,
-    rows: np.ndarray, columns: np.ndarray, squares: np.ndarray, scores: np.ndarray, best: np.ndarray,
+    x: np.ndarray, components: np.ndarray, first: int, last: int, table: np.ndarray, sizes: np.ndarray,
+    depth: np.float32, rows: np.ndarray, columns: np.ndarray, squares: np.ndarray, scores: np.ndarray, best: np.ndarray,
 ) -> int:  # fmt: skip
     """Add z² from ``first`` to ``last``, keep the pairs near their descriptor's best, and score them relative to it."""
     no_unrolling()
@@ -141,7 +142,7 @@ def _narrow(
             rows[kept], columns[kept], squares[kept], scores[kept] = rows[q], columns[q], squares[q], scores[q]
             kept += np.uintp(1)
             bits &= bits - 1
-    return kept
+    return int(kept)
 
 
 @kernel

@@ -16,8 +16,8 @@ def projected(descriptors: np.ndarray, axes: np.ndarray, origin: np.ndarray) -> 
     if count < _ROWS:
         descriptors = np.pad(descriptors, ((0, _ROWS - count), (0, 0)))
     out = aligned(len(descriptors), width)
-    _project(np.require(descriptors, np.float32, "CW"), padded(axes, width), padded(-origin, width), out)
-    return out[:count, : len(origin)]
+    _project(np.require(descriptors, np.float32, ["C", "W"]), padded(axes, width), padded(-origin, width), out)
+    return np.ascontiguousarray(out[:count, : len(origin)])
 
 
 @kernel

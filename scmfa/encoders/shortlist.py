@@ -11,11 +11,8 @@ import numpy as np
 
 from scmfa.features.buffers import aligned, padded
 from scmfa.features.simd import (
-    add_products,
     at_least,
-    byte_pairs,
     count_bits,
-    floats,
     kernel,
     load,
     lowest_bit,
@@ -26,6 +23,7 @@ from scmfa.features.simd import (
     total,
     zeros,
 )
+from scmfa.features.simd_bytes import add_products, byte_pairs, floats
 
 _f = np.float32
 _ROWS = 6  # Descriptors scored together: 6 x 32 sums fill twelve AVX2 registers.
@@ -77,7 +75,7 @@ class Shortlist:
         self._panels = aligned(self.size // 32, 1 + lead, 32, dtype=np.int16)
         self._panels[:] = rows.reshape(-1, 32, 1 + lead).transpose(0, 2, 1)
 
-    def pairs(self, x: np.ndarray, depth: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def pairs(self, x: np.ndarray, depth: np.float32) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The uint32 descriptor and component of each pair, and each descriptor's `_round` sizes."""
         lead = self._gains.shape[1]
         codes, sizes = aligned(len(x) + _ROWS, lead, dtype=np.int32), np.empty((len(x), 4), _f)
@@ -123,7 +121,7 @@ def _round(x: np.ndarray, standard: np.ndarray, gains: np.ndarray, sizes: np.nda
 
 @kernel
 def _mark(
-    codes: np.ndarray, sizes: np.ndarray, panels: np.ndarray, table: np.ndarray, depth: float, sums: np.ndarray,
+    codes: np.ndarray, sizes: np.ndarray, panels: np.ndarray, table: np.ndarray, depth: np.float32, sums: np.ndarray,
     highs: np.ndarray, words: np.ndarray,
 ) -> int:  # fmt: skip
     """Set a bit for each component whose highest possible score is near the best of the lowest, and count the bits."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from scmfa.features.grid import checked_channel, window_centres
-from scmfa.features.simd import kernel
+from scmfa.features.simd import kernel, no_unrolling
 
 _f = np.float32
 
@@ -33,6 +33,7 @@ def _moments(channel: np.ndarray, size: int, stride: int, sums: np.ndarray, out:
 
 @kernel
 def _gather(statistics: np.ndarray, hop: int, gap: int, out: np.ndarray) -> None:
+    no_unrolling()
     for y in range(out.shape[0]):
         for i in range(out.shape[2]):
             row = statistics[y * hop + i * gap]

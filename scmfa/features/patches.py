@@ -6,7 +6,7 @@ import numpy as np
 
 from scmfa.errors import UserError
 from scmfa.features.grid import checked_channel, window_centres
-from scmfa.features.simd import kernel, load, store, total, zeros
+from scmfa.features.simd import kernel, load, no_unrolling, store, total, zeros
 
 _f = np.float32
 _LANES = 8
@@ -16,6 +16,7 @@ _VISIBLE = 0.02  # The contrast at which compression sets in.
 @kernel
 def _cut(pixels: np.ndarray, corners: np.ndarray, width: int, size: int, mask: np.ndarray, out: np.ndarray) -> None:
     # A patch's row is one vector. Its spare lanes are masked out of the sums, and overwritten by the next row.
+    no_unrolling()
     inside = load(mask, 0, _LANES)
     for n in range(len(corners)):
         sums = squares = zeros(_LANES)

@@ -4,7 +4,7 @@ A vector is LLVM's ``<lanes x float>``, which LLVM maps onto whatever the proces
 ``*``, with another vector or with a scalar on the right, and a product fuses with the sum that follows it. Offsets
 count elements from the start of a C-contiguous array and are not checked: the caller sizes the arrays.
 
-Integer arrays load as integer vectors, which only `add_products`, `floats` and `store` take.
+Integer arrays load as integer vectors, which only `store` and the functions of `simd_bytes` take.
 """
 
 import operator
@@ -21,40 +21,40 @@ from scmfa.features.jit import jit
 # Kernels allocate nothing, so they do without reference counts, which would otherwise be updated in inner loops.
 kernel = jit(error_model="numpy", fastmath={"contract", "nsz", "arcp"}, _nrt=False, no_cfunc_wrapper=True)
 
-_FLOAT, _SHORT, _INT = ir.FloatType(), ir.IntType(16), ir.IntType(32)
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
-class _Vector(types.Type):
+class Vector(types.Type):
     def __init__(self, lanes: int, dtype: Any = types.float32) -> None:
         super().__init__(name=f"{dtype}x{lanes}")
         self.lanes, self.dtype = lanes, dtype
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: _Vector) -> None:
+    def __init__(self, manager: Any, vector: Vector) -> None:
         super().__init__(manager, vector, ir.VectorType(manager[vector.dtype].get_value_type(), vector.lanes))
 
 
-def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+def pick(builder: Any, vector: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
 
 
-def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
-    return _pick(builder, builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT(0)), [0] * lanes)
+def repeat(builder: Any, scalar: Any, lanes: int) -> Any:
+    return pick(builder, builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT(0)), [0] * lanes)
 
 
 def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: int) -> Any:
-    if isinstance(kind, _Vector):
+    if isinstance(kind, Vector):
         return value
-    return _repeat(builder, context.cast(builder, value, kind, types.float32), lanes)
+    return repeat(builder, context.cast(builder, value, kind, types.float32), lanes)
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
     return values[0], _broadcast(context, builder, values[1], signature.args[1], signature.args[0].lanes)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: _Vector) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Vector) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     return builder.bitcast(builder.gep(data, [values[1]]), context.get_value_type(vector).as_pointer())
 
@@ -68,13 +68,13 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
-    type_callable(symbol)(lambda _: lambda a, b: a if isinstance(a, _Vector) else None)
+    type_callable(symbol)(lambda _: lambda a, b: a if isinstance(a, Vector) else None)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, instruction)(*_operands(context, builder, signature, values), flags=["contract"])
 
-    for right in (_Vector, types.Number):
-        lower_builtin(symbol, _Vector, right)(generate)
+    for right in (Vector, types.Number):
+        lower_builtin(symbol, Vector, right)(generate)
 
 
 _define_operator(operator.add, "fadd")
@@ -86,7 +86,7 @@ _define_operator(operator.mul, "fmul")
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """``array.flat[offset : offset + lanes]``, where ``lanes`` is a constant."""
-    vector = _Vector(lanes.literal_value, array.dtype)
+    vector = Vector(lanes.literal_value, array.dtype)
     return vector(array, types.intp, lanes), lambda c, b, s, v: b.load(_address(c, b, s, v, vector), align=1)
 
 
@@ -105,7 +105,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start to bring ``array.flat[offset]`` into the cache. The offset may lie outside the array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values, _Vector(1)), cgutils.voidptr_t)
+        address = builder.bitcast(_address(context, builder, signature, values, Vector(1)), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # To read, as data, from the nearest cache.
@@ -116,7 +116,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 @intrinsic(prefer_literal=True)
 def zeros(_: Any, lanes: Any) -> Any:
     """A vector of zeros, where ``lanes`` is a constant."""
-    vector = _Vector(lanes.literal_value)
+    vector = Vector(lanes.literal_value)
     return vector(lanes), lambda context, *_: context.get_value_type(vector)(None)
 
 
@@ -155,12 +155,12 @@ def signed_sqrt(_: Any, vector: Any) -> Any:
     return vector(vector), lambda c, b, s, v: _call(b, "copysign", _call(b, "sqrt", _call(b, "fabs", *v)), *v)
 
 
-def _reduction(vector: _Vector, combine: Callable[[Any, Any, Any], Any]) -> Any:
+def _reduction(vector: Vector, combine: Callable[[Any, Any, Any], Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value, lanes = values[0], vector.lanes
         while lanes > 1:
             low, high = range(lanes // 2), range(lanes // 2, lanes)
-            value, lanes = combine(builder, _pick(builder, value, low), _pick(builder, value, high)), lanes // 2
+            value, lanes = combine(builder, pick(builder, value, low), pick(builder, value, high)), lanes // 2
         return builder.extract_element(value, _INT(0))
 
     return types.float32(vector), generate
@@ -211,65 +211,13 @@ def weighted_rows(_: Any, table: Any, choices: Any, weights: Any, offset: Any) -
         for i in range(4):
             choice, weight = (builder.load(builder.gep(builder.gep(each, [values[3]]), [_INT(i)])) for each in lists)
             row = builder.load(builder.gep(rows, [builder.zext(choice, _INT)]), align=1)
-            parts.append(builder.fmul(row, _repeat(builder, weight, 8)))
+            parts.append(builder.fmul(row, repeat(builder, weight, 8)))
         while len(parts) > 1:
             lanes = ir.VectorType(_INT, count := 2 * parts[0].type.count)(list(range(count)))
             parts = [builder.shuffle_vector(*parts[i : i + 2], lanes) for i in range(0, len(parts), 2)]
         return parts[0]
 
-    return _Vector(32)(table, choices, weights, types.intp), generate
-
-
-@intrinsic
-def floats(_: Any, vector: Any) -> Any:
-    """Signed integers as float32."""
-    return _Vector(vector.lanes)(vector), lambda c, b, s, v: b.sitofp(v[0], ir.VectorType(_FLOAT, vector.lanes))
-
-
-@intrinsic
-def byte_pairs(_: Any, first: Any, second: Any) -> Any:
-    """Two vectors from -127 to 127, rounded and raised by 128, as the bytes first, second, first, second of int32."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def each(number: Any) -> Any:
-            return _repeat(builder, number, first.lanes)
-
-        # Adding 2^23 leaves a float's rounded value in its lowest bits, and is defined for NaN, as a conversion is not.
-        kind = ir.VectorType(_INT, first.lanes)
-        low, high = (builder.bitcast(_add(builder, value, each(_FLOAT(2**23 + 128))), kind) for value in values)
-        pair = builder.and_(builder.or_(low, builder.shl(high, each(_INT(8)))), each(_INT(0xFFFF)))
-        return builder.or_(pair, builder.shl(pair, each(_INT(16))))
-
-    return _Vector(first.lanes, types.int32)(first, second), generate
-
-
-@intrinsic
-def add_products(_: Any, sums: Any, weights: Any, pair: Any) -> Any:
-    """``sums`` plus, in each int16 lane, the dot product of two signed bytes of ``weights`` with one of `byte_pairs`.
-
-    Each dot product must fit in int16. The sums wrap around, so only the last of them must.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = sums.lanes
-        octets, wide = ir.VectorType(ir.IntType(8), 2 * lanes), ir.VectorType(_INT, lanes)
-        signed = builder.bitcast(values[1], octets)
-        unsigned = builder.bitcast(_repeat(builder, values[2], lanes // 2), octets)
-        products = [
-            builder.mul(
-                builder.zext(_pick(builder, unsigned, half), wide), builder.sext(_pick(builder, signed, half), wide)
-            )
-            for half in (range(0, 2 * lanes, 2), range(1, 2 * lanes, 2))
-        ]
-        dot = builder.add(*products)
-        if builder.module.triple.startswith("x86"):
-            # This clamp changes no value. With it LLVM sees one instruction, pmaddubsw, and elsewhere it only costs.
-            for symbol, limit in ((">", -(2**15)), ("<", 2**15 - 1)):
-                bound = _repeat(builder, _INT(limit), lanes)
-                dot = builder.select(builder.icmp_signed(symbol, dot, bound), dot, bound)
-        return builder.add(values[0], builder.trunc(dot, values[0].type))
-
-    return sums(sums, weights, types.int32), generate
+    return Vector(32)(table, choices, weights, types.intp), generate
 
 
 @intrinsic

@@ -126,6 +126,8 @@ def test_bad_input_is_named():
         ((x[:, :2], weights, means, variances), r"shape \(n, 3\)"),
         ((x, weights, means.T, variances.T), "shapes"),
         ((x * np.nan, weights, means, variances), "NaN"),
+        ((np.r_[x, [[0, np.inf, 0]]], weights, means, variances), "infinite"),
+        ((np.r_[x, [[0, 1e25, 0]]], weights, means, variances), "too many deviations"),
         ((x, weights, means, 0 * variances), "positive"),
     ]:
         with pytest.raises(UserError, match=message):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -38,7 +39,7 @@ class Runner:
     ) -> Iterator[Result]:
         """`function` of each item, on this machine. `at_once` caps the threads, where an item takes much memory."""
         threads = min(self.jobs, at_once or self.jobs)
-        with self.blas(1), _threads(threads) as pool:
+        with self.blas(1), _serial_opencv(), _threads(threads) as pool:
             results = _in_order(lambda item: pool.submit(function, item).result, items, 2 * threads)
             yield from self.counted(results, description, len(items))
 
@@ -46,7 +47,8 @@ class Runner:
         """`function` of each image, in batches, on the cluster if there is one. `function` must pickle."""
         size = max(1, min(8, len(items) // (8 * self.jobs)))
         batches = [items[start : start + size] for start in range(0, len(items), size)]
-        with self.blas(1), self._workers(partial(_run_batch, function), remote=bool(items)) as (submit, width):
+        job = partial(_run_batch, function)
+        with self.blas(1), _serial_opencv(), self._workers(job, remote=bool(items)) as (submit, width):
             results = chain.from_iterable(_in_order(submit, batches, 4 * width))
             yield from self.counted(results, description, len(items))
 
@@ -74,6 +76,19 @@ class Runner:
         for done, result in enumerate(results, 1):
             shown(description, done, total)
             yield result
+
+
+@contextmanager
+def _serial_opencv() -> Iterator[None]:
+    """OpenCV's own threads spin between small jobs, on the cores that the other items need."""
+    if cv2 := sys.modules.get("cv2"):
+        before = cv2.getNumThreads()
+        cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        if cv2:
+            cv2.setNumThreads(before)
 
 
 @contextmanager

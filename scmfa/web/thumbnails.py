@@ -1,7 +1,6 @@
 """A small JPEG and the palette of each work. The cache keeps them, so an image is decoded for them once."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -51,12 +50,11 @@ class Thumbnails:
                 self._make(source, pixels)
             return pixels
 
-        with _one_thread_each() if lacking or len(profiled) else nullcontext():
-            if len(profiled):
-                self._dataset.profiles(np.asarray(profiled), read)
-            rest = {source.key: source for source in self._dataset.sources if source.key in lacking}
-            runner = replace(self._dataset.workspace.runner, scheduler=None)
-            list(runner.spread(lambda source: len(read(source)), list(rest.values()), "Preparing pictures"))
+        if len(profiled):
+            self._dataset.profiles(np.asarray(profiled), read)
+        rest = {source.key: source for source in self._dataset.sources if source.key in lacking}
+        runner = replace(self._dataset.workspace.runner, scheduler=None)
+        list(runner.spread(lambda source: len(read(source)), list(rest.values()), "Preparing pictures"))
 
     def bgr(self, row: int, side: int) -> np.ndarray:
         """uint8 (h, w, 3) in OpenCV's order of channels, with a long side of `side`."""
@@ -74,17 +72,6 @@ class Thumbnails:
 def encode_jpeg(bgr: np.ndarray, quality: int) -> bytes:
     """WebP is a fifth smaller, and takes twelve times as long. Pillow's encoder would hold the GIL."""
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """OpenCV's own threads spin between small jobs, on the cores that the other pictures need."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(before)
 
 
 def _resized(pixels: np.ndarray, side: int) -> np.ndarray:

@@ -116,8 +116,10 @@ class Vectors:
         else:
             grams = kept.pop("grams").take(places, axis=1).take(places, axis=2)
             if len(new):
-                grams[:, new] = rows = data[new].grams(groups, data)
-                grams[:, :, new] = rows.swapaxes(1, 2)
+                old = np.flatnonzero(places >= 0)
+                grams[:, new[:, None], old] = across = data[new].grams(groups, data[old])
+                grams[:, old[:, None], new] = across.swapaxes(1, 2)
+                grams[:, new[:, None], new] = data[new].grams(groups)
         if len(new):
             namespace.put(files.key_of(task), files.pack({"digests": files.digest_array(digests), "grams": grams}))
         return grams

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-COLUMNS_AT_ONCE = 8192
+COLUMNS_AT_ONCE = 2048  # so that a slab of a few thousand works stays in the processor's cache
 _SHOWN_ROWS = 512  # the kernels of fewer take too little time to show progress
 Reader = Callable[[slice, float], np.ndarray]  # some columns of some rows, times a gain
 Map = Callable[[Callable[[Any], Any], Sequence[Any], str], Iterable[Any]]  # a function, its items, and a description

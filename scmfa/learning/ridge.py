@@ -9,6 +9,7 @@ import logging
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.linalg import cholesky, eigvalsh, lapack
 
 from scmfa.dataset.splits import members
@@ -36,18 +37,19 @@ def deflated(values: np.ndarray, share: float, samples: int) -> np.ndarray:
 
 
 class Ridge:
-    """The smoother of one uncentred Gram matrix (n, n). `precision` is P."""
+    """The smoother of one uncentred Gram matrix (n, n). `precision` is P, of this `dtype`."""
 
-    def __init__(self, gram: np.ndarray, ridge: float) -> None:
+    def __init__(self, gram: np.ndarray, ridge: float, dtype: DTypeLike = np.float64) -> None:
         variance = kernel_variance(gram)
         penalty = ridge * variance
         means = gram.mean(axis=0, dtype=np.float64)
         # The intercept makes the fit blind to centring, which keeps a large common offset out of the factorisation.
         # The constant vector is then an eigenvector. It gets the eigenvalue `variance` here and is taken out below.
-        system = gram - means
+        system = np.subtract(gram, means, dtype=dtype)
         system -= (means - means.mean() - variance / len(gram))[:, None]
         system.flat[:: len(gram) + 1] += penalty
-        factor, failed = lapack.dpotrf(system.T)
+        factorise, invert = lapack.get_lapack_funcs(("potrf", "potri"), (system,))
+        factor, failed = factorise(system.T)
         if failed:
             extra = -2 * min(eigvalsh(system, subset_by_index=(0, 0))[0], -penalty)
             penalty += extra
@@ -56,7 +58,7 @@ class Ridge:
             )
             factor = cholesky(system + extra * np.eye(len(gram)))
         del system
-        precision = lapack.dpotri(factor, overwrite_c=True)[0].T
+        precision = invert(factor, overwrite_c=True)[0].T
         precision += np.tril(precision, -1).T
         precision -= 1 / ((variance + penalty) * len(gram))
         self.precision = precision

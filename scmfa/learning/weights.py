@@ -13,6 +13,7 @@ _MAX_WORKS = 1500
 _MAX_EVALUATIONS = 8
 # The standard deviation of the prior on each log weight, which decides where works are few.
 _PRIOR_SPREAD = 1.0
+_WELL_POSED = 0.01  # from this ridge on, float32 inverts the kernel well enough for a gradient
 
 
 def learn_weights(
@@ -41,7 +42,7 @@ def learn_weights(
 def fusion_loss(grams: np.ndarray, weights: np.ndarray, y: np.ndarray, ridge: float) -> tuple[float, np.ndarray]:
     """The leave-one-out log loss of the weighted kernel at its best temperature, and the gradient (blocks,)."""
     fused = np.tensordot(weights.astype(grams[0].dtype), grams, 1)
-    precision = Ridge(fused, ridge).precision.astype(fused.dtype)
+    precision = Ridge(fused, ridge, fused.dtype if ridge >= _WELL_POSED else float).precision.astype(fused.dtype)
     targets = np.eye(y.max() + 1, dtype=fused.dtype)[y]
     coefficients, diagonal = precision @ targets, precision.diagonal()[:, None]
     scores = targets - coefficients / diagonal

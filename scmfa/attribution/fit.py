@@ -10,7 +10,7 @@ import numpy as np
 
 from scmfa.attribution.model import Model
 from scmfa.attribution.scores import rate
-from scmfa.attribution.staleness import of_named_training, of_training
+from scmfa.attribution.staleness import descriptors_key, of_named_training, of_training
 from scmfa.config import Config
 from scmfa.dataset.splits import members, merge_groups, number_labels
 from scmfa.dataset.text import label_noun
@@ -87,6 +87,7 @@ def assembled(
     about = {
         "id": files.key_of(task, classes, vectors.pipeline.id, projection, fit.head.arrays),
         "config": config.portable(),
+        "descriptors": descriptors_key(row.descriptor for row in config.blocks),
         **facts,
         "origin": provenance.origin(listed.path),
         "provenance": provenance.of_source(listed.path, listed.options, listed.times)
@@ -100,7 +101,8 @@ def assembled(
 
 def _projection(vectors: Vectors, pictures: np.ndarray, fit: Fit, named: Names | None) -> files.Arrays:
     """The arrays that `Classifier.measure` reads."""
-    watch, runner = RobustVectors(vectors, pictures).watch(), vectors.dataset.workspace.runner
+    with (runner := vectors.dataset.workspace.runner).blas(1):
+        watch = RobustVectors(vectors, pictures).watch()
     sample = vectors.blocks(vectors.dataset.sample(pictures, STATISTICS_WORKS))
 
     def merged(block: int) -> files.Arrays:

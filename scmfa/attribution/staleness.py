@@ -12,6 +12,7 @@ from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates, spans_of
 from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
+from scmfa.features.registry import own_code
 from scmfa.storage.files import key_of
 from scmfa.storage.provenance import Provenance, is_current, of_labels, of_source, origin
 from scmfa.storage.reading import kept_with
@@ -33,6 +34,11 @@ def of_named_training(collection: Collection, task: str) -> Provenance:
     return of_labels(collection, task) | _of_years(
         "named years", collection, task, collection.names, collection.training
     )
+
+
+def descriptors_key(names: Iterable[str]) -> str:
+    """Changes when the user edits a descriptor of their own."""
+    return key_of([line for name in names for line in own_code(name)])
 
 
 def _of_years(kind: str, collection: Collection, task: str, names: Sequence[str], rows: Iterable[int]) -> Provenance:

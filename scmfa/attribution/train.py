@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scmfa.attribution.model import Model
-from scmfa.attribution.staleness import is_from, of_named_training, of_training
+from scmfa.attribution.staleness import descriptors_key, is_from, of_named_training, of_training
 from scmfa.attribution.tasks import choose_tasks, stored_model
 from scmfa.config import Config
 from scmfa.dataset.collection import Collection
@@ -16,6 +16,7 @@ from scmfa.embedding.dataset import Dataset, scan
 from scmfa.embedding.references import keep_references
 from scmfa.errors import UserError
 from scmfa.storage import files
+from scmfa.storage.migrations import has_former_default
 from scmfa.storage.provenance import is_current, origin
 from scmfa.storage.reading import kept_with, portable
 from scmfa.storage.workspace import Workspace
@@ -152,7 +153,8 @@ def is_fitted_on(model: Model, dataset: Dataset, config: Config) -> bool:
     """Whether the model was trained on these pictures and labels with this config."""
     same_works = is_current(model.about["provenance"], of_training(dataset, model.task))
     same_kind = model.is_date == holds_dates(dataset.collection, model.task)  # release 1.0.0 learned dates as labels
-    return same_works and same_kind and model.config.portable() == config.portable()
+    same_code = model.about.get("descriptors") in (None, descriptors_key(row.descriptor for row in config.blocks))
+    return same_works and same_kind and same_code and model.config.portable() == config.portable()
 
 
 def _is_as_trained(model: Model, dataset: Dataset, config: Config) -> bool:
@@ -175,6 +177,8 @@ def _former_model(workspace: Workspace, task: str, replace: bool) -> Model | Non
 
 
 def _former_config(model: Model | None) -> Config:
+    if model and has_former_default(model.config.portable()):
+        return model.config.model_copy(update={"blocks": Config.preset().blocks})
     if model and model.config.name != "default":
         log.info("Training %s with %s, as before. --preset chooses another.", model.task, model.config.name)
     return model.config if model else Config.preset()

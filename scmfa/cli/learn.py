@@ -95,7 +95,7 @@ def embed(
     config: "Config | None",
     output: Annotated[Path, Option(metavar="FILE.npz", help="Where the arrays go.")],
     task: o.Tasks = None,
-    vectors: Annotated[bool, Option(help="Include the full feature vectors, 0.8 MB a work with default.")] = True,
+    vectors: Annotated[bool, Option(help="Include the full feature vectors, 0.5 MB a work with default.")] = True,
     where: o.Where = None,
     json: o.Json = False,
 ) -> None:

@@ -13,6 +13,7 @@ from scmfa.encoders.fusion import quantise
 from scmfa.errors import UserError
 from scmfa.features.compiling import announce_compilation
 from scmfa.features.picture import Picture
+from scmfa.features.registry import own_code
 from scmfa.networks.network import Network, portable_name
 from scmfa.networks.runtime import GRAPH_VERSION
 from scmfa.storage import files
@@ -63,7 +64,7 @@ class BlockEmbedder:
 
     @cached_property
     def id(self) -> str:
-        return files.key_of(VERSION, self.size, asdict(self.block), self.state)
+        return files.key_of(VERSION, self.size, asdict(self.block), self.state, *own_code(self.block.descriptor))
 
     @property
     def dtype(self) -> type:
@@ -148,6 +149,4 @@ def stacked(entries: Iterable[bytes | memoryview], count: int) -> np.ndarray:
 
 def unpacked(embedder: Embedder, entries: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
     """float32 (n, D): the vectors in `stacked` entries, or some of their columns."""
-    vectors = entries[:, 4:].view(embedder.dtype)[:, columns].astype(np.float32)
-    vectors *= entries[:, :4].view(np.float32)
-    return vectors
+    return entries[:, 4:].view(embedder.dtype)[:, columns] * entries[:, :4].view(np.float32)

@@ -17,6 +17,7 @@ from scmfa.encoders.appearance import principal_axes
 from scmfa.encoders.block import Block, pooled_sample
 from scmfa.encoders.fusion import normalisation
 from scmfa.features.picture import Picture
+from scmfa.features.registry import own_code
 from scmfa.learning.blocks import FeatureGroup
 from scmfa.storage import files
 
@@ -106,7 +107,7 @@ def fit_blocks(
     taught = {} if classes is None else {0: np.unique(classes[sampled], return_inverse=True)[1]}
     size, keys = size or sample[0].size, [source.key for source in sample]
     namespace = dataset.workspace.cache.namespace(f"encoders-{files.key_of(VERSION, size, seed, keys)}")
-    names = [files.key_of(asdict(block), taught.get(number)) for number, block in enumerate(blocks)]
+    names = [files.key_of(asdict(b), taught.get(number), *own_code(b.descriptor)) for number, b in enumerate(blocks)]
     states = [namespace.get_arrays(name) if b.sample_size else {} for name, b in zip(names, blocks, strict=True)]
     missing = [number for number, state in enumerate(states) if state is None]
     # Decoding once serves every block, as far as memory allows.

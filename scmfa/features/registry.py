@@ -5,7 +5,9 @@ a float32 (h, w) channel in [0, 1] gives (n, 2) pixel positions as x, y and (n, 
 whose first parameter is called ``picture`` takes the whole `Picture` instead, and its block lists no channels.
 """
 
+import linecache
 from collections.abc import Callable
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -55,3 +57,14 @@ def find_descriptor(name: str | Descriptor) -> Descriptor:
         raise UserError(f"unknown descriptor {name!r}: choose from {', '.join(DESCRIPTORS)}")
     entry = DESCRIPTORS[name]
     return resolve_name(entry) if isinstance(entry, str) else entry
+
+
+def own_code(name: str | Descriptor) -> list[str]:
+    """The file or notebook cell that defines a user's descriptor, so that an edit is noticed. Ours give nothing."""
+    entry = name if callable(name) else DESCRIPTORS.get(name)
+    if entry is None or (isinstance(entry, str) and entry.startswith("scmfa.")):
+        return []
+    if isinstance(function := find_descriptor(name), partial):
+        return [*own_code(function.func), repr((function.args, function.keywords))]
+    code = getattr(function, "__code__", None)
+    return linecache.getlines(code.co_filename) if code and not function.__module__.startswith("scmfa.") else []

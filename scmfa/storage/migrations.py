@@ -28,6 +28,12 @@ _UNRECORDED = re.compile(
     r"|report/(works/\d+/\d+|wall/(\d+-\d+|overview))\.(webp|jpg)"  # today's too, should the record be lost
     r"|influence/(graph\.(png|graphml)|styles\.(png|csv)|(edges|nodes|correlations)\.csv)"
 )
+_FIRST_DEFAULT_BLOCKS = "b5541e137e1ca486c20168b8"  # the `key_of` the seven blocks of release 1.0.0's `default`
+
+
+def has_former_default(config: dict[str, Any]) -> bool:
+    """Whether a stored config has an earlier `default`'s blocks, for which the package has no vocabulary."""
+    return config["name"] == "default" and key_of(config["blocks"]) == _FIRST_DEFAULT_BLOCKS
 
 
 def upgraded(version: int, header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:

@@ -7,7 +7,7 @@ from scmfa.networks.checkpoint import missing_bytes
 
 # A title, a description, and the seconds that one core of a recent laptop takes to learn from one image.
 OFFERED = {
-    "default": ("Quick", "Learns from brushwork and colour. It needs no download, and cannot search by words.", 0.06),
+    "default": ("Quick", "Learns from brushwork and colour. It needs no download, and cannot search by words.", 0.03),
     "deep": ("Thorough", "Adds a network that has seen many pictures. More accurate, and searches by words.", 0.35),
     "best": ("Most accurate", "Adds a larger network, which is slower. It searches by words too.", 1.2),
 }

@@ -1,4 +1,5 @@
 import os
+import runpy
 import shutil
 from dataclasses import replace
 
@@ -165,6 +166,19 @@ def test_a_descriptor_plugs_in_from_outside(paintings, tmp_path, monkeypatch):
     assert (
         scmfa.evaluate(Workspace(tmp_path), Collection.load(paintings), ["style"], config)[0].scores["accuracy"] > 0.8
     )
+
+
+def test_an_edited_descriptor_is_learned_again(paintings, tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "DESCRIPTORS", dict(registry.DESCRIPTORS))
+    config = Config(size=64, blocks=[{"descriptor": "mine", "channels": ["lab.l"], "encoder": "mean"}])
+    appearances = []
+    for number, (folder, power) in enumerate([("first", 1), ("first", 3), ("fresh", 3)]):
+        source = tmp_path / f"mine{number}.py"
+        source.write_text(f"def mine(channel):\n    return channel[:, :2], channel[:, :8] ** {power}\n")
+        scmfa.register_descriptor("mine", runpy.run_path(str(source))["mine"])
+        appearances.append(train(paintings, tmp_path / folder, config)[1].known["appearance"])
+    assert not np.allclose(appearances[0], appearances[1])
+    np.testing.assert_array_equal(appearances[1], appearances[2])
 
 
 def test_hiding_the_marked_regions_lowers_the_score_more_than_hiding_others(paintings, tmp_path, config):

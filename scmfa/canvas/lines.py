@@ -44,7 +44,7 @@ def lines_across(planes: list[np.ndarray]) -> Lines:
     votes, weights = np.zeros((2 * _MOST_BINS + 1, height + 2 * margin), _f), np.zeros((height, width), _f)
     _vote(edges, energy, mixed, weights, votes)
 
-    votes = cv2.sepFilter2D(votes, -1, _f([0.6, 1, 0.6]), _f([0.25, 0.5, 0.25]))
+    votes = cv2.sepFilter2D(votes, -1, np.array([0.6, 1, 0.6]), np.array([0.25, 0.5, 0.25]))
     highest = cv2.dilate(votes, np.ones((13, 5), np.uint8))
     cells = np.flatnonzero((votes >= highest) & (votes > 0.6 * SHORTEST_SIDE * max(height, width)))
     bins, rows = np.divmod(cells[np.argsort(-votes.ravel()[cells], kind="stable")[:_LINES]], votes.shape[1])

@@ -79,9 +79,9 @@ def test_a_block_that_is_all_damage_has_no_say(trained):
         Vectors(dataset, model.pipeline).blocks(dataset.training[:2]).dense(), np.cumsum(model.pipeline.widths)[:-1], 1
     )
     # Two works that differ only in their palette block, which is then swamped.
-    pair = [own if block == 5 else own[[0, 0]] for block, own in enumerate(blocks)]
+    pair = [own if block == 4 else own[[0, 0]] for block, own in enumerate(blocks)]
     before = np.linalg.norm(np.diff(model.project(pair), axis=0))
-    pair[5] = pair[5] + 5 * degradations.bases_of(model.pipeline)[5][:, 0]
+    pair[4] = pair[4] + 5 * degradations.bases_of(model.pipeline)[4][:, 0]
     assert np.linalg.norm(np.diff(model.project(pair), axis=0)) < 0.05 * before
 
 

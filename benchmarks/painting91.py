@@ -4,6 +4,7 @@ import argparse
 import shutil
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -71,6 +72,12 @@ def forward_seconds(config: Config, paths: list[Path]) -> float:
     return (time.perf_counter() - started) / len(sample) * len(paths)
 
 
+def train_and_evaluate(preset: str, env: dict[str, str], checkout: Path | None = None) -> dict[str, Run]:
+    run = partial(run_scmfa, env=env, cwd=checkout)
+    runs = {f"train --task {task}": run("train", "--task", task, "--preset", preset) for task in TASKS}
+    return runs | {"evaluate --split painting91": run("evaluate", "--split", "painting91", "--json")}
+
+
 def cost(name: str, runs: list[Run], seconds=sum) -> tuple[str, str, str]:
     taken = seconds(run.seconds for run in runs)
     return name, f"{taken:.{0 if taken > 10 else 2}f} s", f"{max(run.gigabytes for run in runs):.2f} GB"
@@ -82,13 +89,13 @@ def main() -> None:
     parser.add_argument("workspace", type=Path, help="a folder, which other benchmarks can then use")
     parser.add_argument("--preset", default="default")
     parser.add_argument("--transformers", action="store_true", help="also time that library's forward pass")
+    parser.add_argument("--release", type=Path, help="a checkout of 0d145ea, to time in WORKSPACE-release")
     arguments = parser.parse_args()
     preset, cold = arguments.preset, not arguments.workspace.exists()
     with tempfile.TemporaryDirectory() as kernels:
-        env = {"SCMFA_DATA": str(arguments.data), "SCMFA_WORKSPACE": str(arguments.workspace)}
+        env = {"SCMFA_DATA": str(arguments.data.absolute()), "SCMFA_WORKSPACE": str(arguments.workspace.absolute())}
         env |= {"NUMBA_CACHE_DIR": kernels} if cold else {}
-        runs = {f"train --task {t}": run_scmfa("train", "--task", t, "--preset", preset, env=env) for t in TASKS}
-        runs["evaluate --split painting91"] = scored = run_scmfa("evaluate", "--split", "painting91", "--json", env=env)
+        *_, scored = (runs := train_and_evaluate(preset, env)).values()
         publish_accuracy(scored.json(), workspace := Workspace(arguments.workspace), preset)
         if not cold:
             return
@@ -98,9 +105,22 @@ def main() -> None:
 
     costs = [*(cost(f"`{name}`", [run]) for name, run in runs.items()), cost("All three", list(runs.values()))]
     costs.append(cost(f"`predict`, one image, both tasks (median of {len(predictions)})", predictions, median))
-    against = []
+    against, ours = [], sum(run.seconds for run in runs.values())
+    if arguments.release:
+        with tempfile.TemporaryDirectory() as kernels:
+            env |= {
+                "NUMBA_CACHE_DIR": kernels,
+                "SCMFA_WORKSPACE": f"{env['SCMFA_WORKSPACE']}-release",
+                "PYTHONPATH": "",
+            }
+            old = list(train_and_evaluate(preset, env, arguments.release).values())
+        theirs, scores = sum(run.seconds for run in old), old[-1].json()
+        against.append(
+            f"In the same run, release 1.0.0 takes {theirs:.0f} s for all three, which is {theirs / ours:.2f} times as "
+            f"long. It scores {scores['artist']['accuracy']:.1%} and {scores['style']['accuracy']:.1%}."
+        )
     if arguments.transformers:
-        theirs, ours = forward_seconds(Config.preset(preset), collection.paths), sum(r.seconds for r in runs.values())
+        theirs = forward_seconds(Config.preset(preset), collection.paths)
         against.append(
             f"The float32 forward pass of transformers alone takes {theirs:.0f} s, which is {theirs / ours:.2f} times "
             f"all three commands. It was timed on {FORWARD_IMAGES} of the images, in batches of {FORWARD_BATCH}."
@@ -108,7 +128,9 @@ def main() -> None:
     publish(
         f"cost-{preset}",
         f"The cost of Painting-91 with the `{preset}` preset",
-        f"painting91.py DATA NEW_WORKSPACE --preset {preset}" + " --transformers" * arguments.transformers,
+        f"painting91.py DATA NEW_WORKSPACE --preset {preset}"
+        + " --transformers" * arguments.transformers
+        + " --release CHECKOUT" * bool(arguments.release),
         "The run starts with any network at hand, but with no cached feature and no compiled kernel. It leaves a cache "
         f"of {workspace.cache_usage()['bytes'] / 1e9:.1f} GB.",
         table(("Command", "Time", "Peak memory"), costs),

@@ -151,5 +151,5 @@ def test_search_in_words_shares_its_vectors_with_deep(cli, catalogue):
     assert {row["Object Number"] for row in read("found.csv")} == {"019.10", "021.10"}
     entries = {path: path.stat().st_mtime_ns for path in Path("words/cache").glob("vectors-*/[!.]*")}
     assert cli("train", "--preset", "deep", *where, "--json").json["tasks"]["artist"]["held_out_accuracy"] == 1
-    assert len(list(Path("words/cache").glob("vectors-*"))) == 9 and len(entries) == 10
+    assert len(list(Path("words/cache").glob("vectors-*"))) == 7 and len(entries) == 10
     assert all(path.stat().st_mtime_ns == before for path, before in entries.items())

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from scmfa import ImageIndex, Workspace
+from scmfa.dataset.digests import file_digest
 from scmfa.storage import database, files
 
 EDITS = {
@@ -99,7 +100,7 @@ def test_recommend_follows_a_work_to_another_label_folder(cli, paintings, tiny):
 def test_recommend_reads_only_its_results_and_answers_without_the_collection(cli, trained, tmp_path, monkeypatch):
     cli("index")
     query, hashed = shutil.copy(trained.parent / "images/copy.jpg", tmp_path), []
-    monkeypatch.setattr(database, "file_digest", lambda path: hashed.append(path) or files.file_digest(path))
+    monkeypatch.setattr(database, "file_digest", lambda path: hashed.append(path) or file_digest(path))
     with monkeypatch.context() as patch:
         patch.delattr(Workspace, "collection")
         before = found(cli, query, 3)[0]

@@ -40,7 +40,7 @@ def test_an_update_computes_the_new_rows_of_the_kernel_and_gives_the_cold_model(
     monkeypatch.setattr(Blocks, "grams", lambda data, *given: rows.append(len(data)) or grams(data, *given))
     cli("train")
     cli("train", own_paintings, "--task", "artist", "--workspace", "cold")
-    assert rows == [2, 37]
+    assert rows == [2, 2, 37]  # the new works against the old and against themselves, and then the cold run
     warm, cold = (
         cli("predict", own_paintings.parent, "--workspace", w, "--json").json for w in ("scmfa-workspace", "cold")
     )
@@ -106,7 +106,7 @@ def test_a_pipeline_of_public_estimators_reproduces_default(paintings, tmp_path)
     np.testing.assert_allclose(
         pipeline.predict_proba(queries), [[e[c] for c in pipeline.classes_] for e in expected], atol=0.01
     )
-    assert len(pipeline[0].get_feature_names_out()) == 192_512
+    assert len(pipeline[0].get_feature_names_out()) == 118_784
 
 
 def test_odd_paths_get_one_line(cli):

@@ -21,6 +21,7 @@ from scmfa.embedding.embedders import Batch, BlockEmbedder, Embedder, NetworkEmb
 from scmfa.encoders.block import Block, pooled_sample
 from scmfa.encoders.fusion import normalisation
 from scmfa.features.picture import Picture
+from scmfa.learning.ridge import Ridge, held_out_values
 
 RIDGE = 0.02
 
@@ -51,12 +52,8 @@ def block_gram(block: Block | Embedder, images: list[np.ndarray], standardize: b
 def leave_one_out(gram: np.ndarray, labels: list[str | None]) -> float:
     rows = [row for row, label in enumerate(labels) if label is not None]
     classes, y = np.unique([labels[row] for row in rows], return_inverse=True)
-    inverse = np.linalg.inv(gram[np.ix_(rows, rows)] + 1.0 + RIDGE * np.eye(len(rows)))
-    # Without a free intercept, centring on all the works would leak each one's label into its own prediction.
-    sums = inverse.sum(axis=1)
-    inverse -= np.outer(sums, sums / sums.sum())
-    targets = np.eye(len(classes))[y]
-    return float(np.mean((targets - inverse @ targets / np.diag(inverse)[:, None]).argmax(axis=1) == y))
+    scores = held_out_values(Ridge(gram[np.ix_(rows, rows)], RIDGE).precision, np.eye(len(classes))[y], np.array(rows))
+    return float(np.mean(scores.argmax(axis=1) == y))
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ from scmfa import Collection
 from scmfa.dataset.copies import copy_groups, perceptual_hash
 from scmfa.dataset.decode import decode
 from scmfa.encoders.fusion import normalisation
+from scmfa.learning.ridge import Ridge, held_out_values
 from scmfa.networks.network import Network
 
 SIZE = 300
@@ -49,16 +50,7 @@ def gram(vectors: np.ndarray, standardize: bool = True) -> np.ndarray:
 
 def held_out(kernel: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Ridge's scores (n, classes) for each work, from a fit without the works of its group."""
-    inverse = np.linalg.inv(kernel.astype(float) + 1 + RIDGE * np.eye(len(y)))
-    # Without a free intercept, centring on all the works would leak each one's label into its own prediction.
-    sums = inverse.sum(axis=1)
-    inverse -= np.outer(sums, sums / sums.sum())
-    scores = np.eye(y.max() + 1)[y]
-    duals = inverse @ scores
-    for group in np.unique(groups):
-        rows = np.flatnonzero(groups == group)
-        scores[rows] -= np.linalg.solve(inverse[np.ix_(rows, rows)], duals[rows])
-    return scores
+    return held_out_values(Ridge(kernel, RIDGE).precision, np.eye(y.max() + 1)[y], groups)
 
 
 def candidates(pooled: np.ndarray, by_layer: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

@@ -10,8 +10,8 @@ WATCHED = 4  # the number of those directions in each block
 # A block starts to lose trust, and a picture to raise doubt, past these quantiles of the training works' shares.
 _BLOCK_QUANTILE, _PICTURE_QUANTILE = 0.95, 0.9
 _PRIOR_WORKS = 10  # with so many works the limits are doubled, since a few works are more alike than all of them are
-_LEAST_LIMIT = 0.05  # about that of Painting-91
-_DOUBT_RANGE = 0.05  # of the mean share, from no doubt to full doubt
+_LEAST_BLOCK_LIMIT, _LEAST_PICTURE_LIMIT = 0.05, 0.035  # about those of Painting-91
+_DOUBT_RANGE = 0.035  # of the mean share, from no doubt to full doubt
 _DISTRUST = 3
 # Under full doubt, the logits are divided by this, and a plausible set may miss this share of what `coverage` allows.
 _TEMPERATURE, _MISSES = 1.2, 0.6
@@ -30,9 +30,9 @@ def damage(coordinates: np.ndarray, squares: np.ndarray, centre: np.ndarray) -> 
 def damage_limits(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What is usual for each block (blocks,) and for a whole picture (1,), from the training works' (blocks, n)."""
     widening = 1 + _PRIOR_WORKS / shares.shape[1]
-    limits = np.quantile(shares, _BLOCK_QUANTILE, axis=1), np.quantile(shares.mean(axis=0), [_PICTURE_QUANTILE])
-    blocks, picture = (np.maximum(widening * limit, _LEAST_LIMIT).astype(np.float32) for limit in limits)
-    return blocks, picture
+    blocks = np.maximum(widening * np.quantile(shares, _BLOCK_QUANTILE, axis=1), _LEAST_BLOCK_LIMIT)
+    picture = np.maximum(widening * np.quantile(shares.mean(axis=0), [_PICTURE_QUANTILE]), _LEAST_PICTURE_LIMIT)
+    return blocks.astype(np.float32), picture.astype(np.float32)
 
 
 def block_trust(share: np.ndarray, limit: np.ndarray) -> np.ndarray:

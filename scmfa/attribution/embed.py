@@ -77,7 +77,7 @@ def write_embedding(path: Path, workspace: Workspace, *given: Any, vectors: bool
     """Write what `embed` returns as an .npz file, with few of the vectors in memory. Returns the arrays' shapes."""
     with workspace.writing():
         arrays, features, rows = _short_arrays(workspace, *given, **filters, vectors=vectors)
-        np.savez(path, allow_pickle=False, **arrays)
+        np.savez(path, **arrays)  # type: ignore[arg-type]
         shapes = {name: array.shape for name, array in arrays.items()}
         if vectors:
             shapes["vectors"] = len(rows), sum(features.pipeline.widths)

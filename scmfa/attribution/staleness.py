@@ -86,6 +86,8 @@ def is_edited(model: Classifier, collection: Collection) -> bool:
 
 def is_misnamed(model: Classifier, dataset: Dataset) -> bool:
     """Whether a model of this collection holds file names or reading options that are no longer the collection's."""
+    if "reading" not in model.about:  # release 1.0.0 kept no options, and named only the works that it could read
+        return False
     listed, kept = dataset.listed, kept_with({"task": model.task, "about": model.about})
     is_read_otherwise = key_of(kept) != key_of({name: listed.options.get(name) for name in kept})
     is_own = model.task in listed.labels and is_from(model, dataset)

@@ -111,7 +111,8 @@ def embed(
     def save(new: Path) -> None:
         shapes.update(write_embedding(new, workspace, collection, task, config, vectors=vectors, **o.filters(where)))
 
-    path = outputs.write(output, save)
+    with workspace.writing():  # first, since the output may lie in a workspace that is yet to be made
+        path = outputs.write(output, save)
     if json:
         print_json({"output": str(path), "arrays": shapes})
     else:

@@ -66,5 +66,7 @@ def own_code(name: str | Descriptor) -> list[str]:
         return []
     if isinstance(function := find_descriptor(name), partial):
         return [*own_code(function.func), repr((function.args, function.keywords))]
-    code = getattr(function, "__code__", None)
-    return linecache.getlines(code.co_filename) if code and not function.__module__.startswith("scmfa.") else []
+    if not (code := getattr(function, "__code__", None)) or str(function.__module__).startswith("scmfa."):
+        return []
+    linecache.checkcache(code.co_filename)
+    return linecache.getlines(code.co_filename)

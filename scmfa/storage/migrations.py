@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ _RENAMED_ARRAYS = {
 # The results of release 1.0.0, which kept no record of what it wrote.
 _UNRECORDED = re.compile(
     r"report/(index\.html|styles\.png|(page|views)\.css|(data|page|work|wall|map|influence|evaluation|audit)\.js)"
-    r"|report/(works/\d+/\d+|wall/(\d+-\d+|overview))\.(webp|jpg)"  # today's too, should the record be lost
+    r"|report/(works/\d+/\d+|wall/(\d+-\d+|overview))\.webp"
     r"|influence/(graph\.(png|graphml)|styles\.(png|csv)|(edges|nodes|correlations)\.csv)"
 )
 _FIRST_DEFAULT_BLOCKS = "b5541e137e1ca486c20168b8"  # the `key_of` the seven blocks of release 1.0.0's `default`
@@ -92,6 +93,10 @@ def unrecorded_results(workspace: Path) -> list[Path]:
     # That release replaced a link with a folder, so what lies behind a link is the user's.
     folders = [folder for folder in (workspace / "report", workspace / "influence") if not folder.is_symlink()]
     found = [path for folder in folders for path in folder.rglob("*")]
-    results = [path for path in found if _UNRECORDED.fullmatch(path.relative_to(workspace).as_posix())]
+    # Today's report has the same pictures as JPEG, which are scmfa's too should its record be lost.
+    todays = ".jpg" if (workspace / "report/core/works.js").is_file() else ".webp"
+    names = (path.with_suffix(".webp") if path.suffix == todays else path for path in found)
+    matches = (_UNRECORDED.fullmatch(name.relative_to(workspace).as_posix()) for name in names)
+    results = list(compress(found, matches))
     plots = [path.with_suffix(".png") for path in workspace.glob("evaluations/*.json")]
     return [path for path in results + plots if path.is_file()]

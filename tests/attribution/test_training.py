@@ -172,8 +172,8 @@ def test_an_edited_descriptor_is_learned_again(paintings, tmp_path, monkeypatch)
     monkeypatch.setattr(registry, "DESCRIPTORS", dict(registry.DESCRIPTORS))
     config = Config(size=64, blocks=[{"descriptor": "mine", "channels": ["lab.l"], "encoder": "mean"}])
     appearances = []
-    for number, (folder, power) in enumerate([("first", 1), ("first", 3), ("fresh", 3)]):
-        source = tmp_path / f"mine{number}.py"
+    for folder, power in ("first", 1), ("first", 2.5), ("fresh", 2.5):
+        source = tmp_path / "mine.py"
         source.write_text(f"def mine(channel):\n    return channel[:, :2], channel[:, :8] ** {power}\n")
         scmfa.register_descriptor("mine", runpy.run_path(str(source))["mine"])
         appearances.append(train(paintings, tmp_path / folder, config)[1].known["appearance"])

@@ -90,6 +90,11 @@ def test_embed_gives_vectors_and_embeddings_by_name(cli, trained):
     assert "will not overwrite" in cli("embed", "--output", "mine.npz", code=2).err
 
 
+def test_embed_can_write_into_a_new_workspace(cli, paintings, tiny):
+    cli("embed", paintings, "--config", tiny, "--output", "scmfa-workspace/out/vectors.npz")
+    assert len(np.load("scmfa-workspace/out/vectors.npz")["vectors"]) == 56
+
+
 def test_a_pipeline_of_public_estimators_reproduces_default(paintings, tmp_path):
     collection = Collection.load(paintings).subset(range(54))
     (model,) = scmfa.train(Workspace(tmp_path), collection, ["artist"]).models

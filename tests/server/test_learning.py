@@ -70,6 +70,7 @@ def test_looking_at_another_collection_learns_nothing_by_itself(start, trained, 
     other = start(Workspace(workspace.path), own_paintings.parent / "images")
     status = other.ask("status")
     assert not (status["job"] or status["behind"]) and workspace.last_collection() == before
+    assert other.ask("setup")["scores"] == {}
 
 
 def test_the_app_names_no_command_and_still_offers_to_replace_a_model(start, trained, workspace, tmp_path):

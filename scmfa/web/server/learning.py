@@ -7,6 +7,7 @@ from fastapi import APIRouter
 
 from scmfa.dataset.check import check
 from scmfa.errors import UserError, without_commands
+from scmfa.storage.provenance import origin
 from scmfa.web.server.replies import Body, Given
 from scmfa.web.server.session import Session
 
@@ -42,7 +43,8 @@ def setup(given: Given) -> Any:
     is_unnamed = collection.kind == "folders" and not session.workspace.folder_task(collection)
     account = check(collection.named("artist") if is_unnamed else collection)
     dates = [column for column in collection.labels if column == collection.key_of("date") and account.dated > 1]
-    scores = {header["task"]: header["about"].get("cross_validation") for header in session.now.headers}
+    abouts, place = {header["task"]: header["about"] for header in session.now.headers}, origin(collection.path)
+    scores = {task: about.get("cross_validation") for task, about in abouts.items() if about["origin"] == place}
     return {
         "check": account.summary(),
         "lines": list(map(without_commands, account.lines())),

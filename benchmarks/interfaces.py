@@ -60,10 +60,9 @@ Times = dict[str, list[float]]
 
 def can_read_words() -> bool:
     """Whether the network is on this machine already. A download is not what is timed."""
-    from scmfa.networks.hub import missing_bytes
+    from scmfa.web.presets import download_bytes
 
-    networks = filter(None, (row.network() for row in scmfa.Config.preset("deep").blocks))
-    return not any(missing_bytes(network.weights) for network in networks)
+    return not download_bytes(scmfa.Config.preset("deep"))
 
 
 def commands(kind: str, data: Path, workspace: Path) -> Times:

@@ -41,7 +41,8 @@ parser.add_argument("--others", type=Path, nargs="*", default=[], help="tables o
 arguments = parser.parse_args()
 workspace, painting91 = Workspace(arguments.scratch), Collection.load(arguments.data)
 folder, painters = workspace.path.resolve() / "photographs", painting91.labels["artist"]
-folder.mkdir(parents=True, exist_ok=True)
+workspace.create()
+folder.mkdir(exist_ok=True)
 tests = np.random.default_rng(0).permutation(np.flatnonzero(np.array(painting91.split) == "test")).tolist()
 
 

@@ -1,7 +1,6 @@
 """Train on random small collections through the command line, and hold the answers against two plain classifiers."""
 
 import argparse
-import csv
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from scmfa import Collection, Config, Workspace, embed
+from scmfa.dataset.spreadsheet import write_table
 from scmfa.embedding.dataset import scan
 
 SIZES = {
@@ -36,9 +36,8 @@ scratch = tempfile.TemporaryDirectory()
 folder, config, rng = Path(scratch.name), Config.preset(arguments.preset), np.random.default_rng(0)
 
 
-def write_table(path, rows, header=("file", "artist")):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([header, *rows])
+def table_of(path, rows, header=("file", "artist")):
+    write_table(path, header, ([str(cell) for cell in row] for row in rows))
     return path
 
 
@@ -47,7 +46,7 @@ def unseen_works():
     sources = [Collection.load(path) for path in (arguments.painting91, arguments.movements)]
     rows = [row for source in sources for row in zip(source.paths, source.labels["artist"], strict=True)]
     with (workspace := Workspace(folder / "all")).writing():
-        copies = scan(workspace, Collection.load(write_table(folder / "all.csv", rows)), config.size).copies
+        copies = scan(workspace, Collection.load(table_of(folder / "all.csv", rows)), config.size).copies
     firsts, pools = np.unique(copies, return_index=True)[1], [defaultdict(list), defaultdict(list)]
     for row in firsts[~np.isin(copies[firsts], copies[sources[0].training])]:
         pools[int(row >= len(sources[0]))][rows[row][1]].append(rows[row])
@@ -75,7 +74,7 @@ def draw(sizes, pool):
 def vectors(place, known, new):
     """Under the features of the model that was just trained on `known`."""
     rows = [(*work, "train") for work in known] + [(*work, "test") for work in new]
-    both = Collection.load(write_table(place / "both.csv", rows, ("file", "artist", "split")))
+    both = Collection.load(table_of(place / "both.csv", rows, ("file", "artist", "split")))
     return embed(Workspace(place / "workspace", jobs=1), both)["vectors"]
 
 
@@ -83,7 +82,7 @@ def trial(job):
     number, (known, new, strangers) = job
     (place := folder / str(number)).mkdir()
     options = "--workspace", place / "workspace", "--jobs", 1, "--json"
-    trained = run_scmfa("train", write_table(place / "works.csv", known), "--preset", arguments.preset, *options)
+    trained = run_scmfa("train", table_of(place / "works.csv", known), "--preset", arguments.preset, *options)
     answers = run_scmfa("predict", *(path for path, _ in new + strangers), *options).json()
     flagged = np.array([answer["verdict"] != "known" for answer in answers])
     answers, (labels, truth) = answers[: len(new)], (np.array([name for _, name in part]) for part in (known, new))

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from scmfa import ImageIndex, Model, Workspace
+from scmfa import Collection, Config, Corrections, ImageIndex, Model, Shortlists, Workspace, train
 
 FORMATS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
-RELEASE = FORMATS[0] / "release"
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
@@ -35,13 +34,18 @@ def test_an_index_answers_as_it_did(stored, by):
     assert {match.file: match.score for match in matches} == pytest.approx(expected[by], abs=0.02)
 
 
-@pytest.fixture
-def released(cli, tmp_path, monkeypatch):
-    """Unpacks the release's files into the folder where `cli` runs, and returns the release's answers."""
-    shutil.unpack_archive(RELEASE / "files.zip", tmp_path)
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def released(request, cli, tmp_path, monkeypatch):
+    """Unpacks a release's files into the folder where `cli` runs, and returns that release's answers."""
+    release = request.param / "release"
+    shutil.unpack_archive(release / "files.zip", tmp_path)
     monkeypatch.setenv("SCMFA_WORKSPACE", str(tmp_path / "workspace"))
-    monkeypatch.setenv("SCMFA_WEIGHTS", str(RELEASE / "weights"))
-    return json.loads((RELEASE / "answers.json").read_text())
+    monkeypatch.setenv("SCMFA_WEIGHTS", str(release / "weights"))
+    return json.loads((release / "answers.json").read_text())
+
+
+first_release = pytest.mark.parametrize("released", FORMATS[:1], indirect=True)
+later_releases = pytest.mark.parametrize("released", FORMATS[1:], indirect=True)
 
 
 def assert_same_predictions(found, expected):
@@ -59,7 +63,8 @@ def assert_same_predictions(found, expected):
 
 
 def test_a_workspace_predicts_as_it_did(cli, released):
-    assert_same_predictions(cli("predict", "queries", "--json").json, released["predict"])
+    found = cli("predict", "queries", "--json").json
+    assert_same_predictions([answer for answer in found if answer["task"] != "year"], released["predict"])
 
 
 @pytest.mark.parametrize("by", ["embedding", "keypoints", "layout"])
@@ -82,18 +87,19 @@ def test_a_workspace_evaluates_its_stored_model_as_it_did(cli, released):
 def test_a_workspace_trains_indexes_and_reports_again(cli, released):
     cli("train", "paintings/paintings.csv")
     assert cli("index", "--json").json["images"] == 30
-    assert {answer["task"] for answer in cli("predict", "queries", "--json").json} == {"artist", "style"}
+    assert {answer["task"] for answer in cli("predict", "queries", "--json").json} >= {"artist", "style"}
     cli("report")
     assert Path("workspace/report/index.html").is_file()
 
 
+@first_release
 @pytest.mark.parametrize("network", ["dinov2", "siglip"])
 def test_a_model_with_a_backbone_answers_as_it_did(released, network):
     found = Model.load(f"backbones/{network}.safetensors").predict(["queries"])
     assert_same_predictions(found, released[network])
 
 
-def test_a_model_of_the_first_release_notices_an_edited_label(cli, released):
+def test_a_model_notices_an_edited_label(cli, released):
     table = Path("paintings/paintings.csv")
     assert "changed after" not in cli("audit", table).err + cli("predict", "queries").err
     table.write_text(table.read_text().replace("Stippler A", "Dotter"))
@@ -102,3 +108,42 @@ def test_a_model_of_the_first_release_notices_an_edited_label(cli, released):
 
 def test_a_database_remembers_its_collection():
     assert Workspace(FORMATS[1]).last_collection().name == "paintings.csv"
+
+
+@first_release
+def test_the_first_releases_report_is_replaced_but_not_a_picture_that_the_user_converted(cli, released):
+    (wall := Path("workspace/report/wall")).mkdir(parents=True)
+    for name in "7-7.webp", "7-7.jpg":
+        (wall / name).write_bytes(b"a picture")
+    cli("report", "paintings/paintings.csv")
+    assert [path.name for path in wall.glob("7-7.*")] == ["7-7.jpg"]
+
+
+@later_releases
+def test_a_model_that_weighs_names_answers_as_it_did(released):
+    found = Model.load("backbones/names.safetensors").predict(["queries"])
+    assert_same_predictions(found, released["backbones"]["names"])
+
+
+@later_releases
+def test_a_workspace_dates_as_it_did(cli, released):
+    for new, old in zip(cli("predict", "queries", "--task", "year", "--json").json, released["dates"], strict=True):
+        assert [new["estimate"], *new["interval"]] == pytest.approx([old["estimate"], *old["interval"]], abs=1)
+
+
+@later_releases
+def test_a_workspace_keeps_its_corrections_and_shortlists(released):
+    workspace, collection = Workspace("workspace"), Collection.load("paintings/paintings.csv")
+    corrections = Corrections(workspace, collection).entries()
+    assert [(each.column, each.value, each.conflict) for each in corrections] == [("style", "Stippling", False)]
+    work, upload = (shortlists := Shortlists(workspace, collection)).items("Loans")
+    assert work.note == "Ask about the frame"
+    assert shortlists.picture(upload.digest) == ("offer.jpg", Path("queries/new-work.jpg").read_bytes())
+
+
+def test_a_model_with_the_first_default_is_retrained_with_todays(paintings, tmp_path):
+    former = Config.load(FORMATS[0] / "default.toml").model_copy(update={"name": "default", "seed": 3})
+    workspace, collection = Workspace(tmp_path), Collection.load(paintings).subset([0, 1, 9, 10])
+    train(workspace, collection, ["artist"], former)
+    (model,) = train(workspace, collection).models
+    assert model.config.blocks == Config.preset().blocks and model.config.seed == 3

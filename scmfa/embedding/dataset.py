@@ -97,7 +97,8 @@ class Dataset:
     def recognised(self) -> np.ndarray:
         """(n,) numbers that are equal for copies, and for photographs, crops and mirror images of one work."""
         pixels, size = lambda row: self.sources[row].pixels(), self.sources[0].size
-        return same_work_groups(self.workspace, self.keys, self.keypoints, self.copies, pixels, size)
+        views = merge_groups(self.copies, self.collection.same_work)
+        return same_work_groups(self.workspace, self.keys, self.keypoints, self.copies, views, pixels, size)
 
     @cached_property
     def groups(self) -> np.ndarray:

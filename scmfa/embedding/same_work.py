@@ -17,11 +17,13 @@ def same_work_groups(
     keys: Sequence[str],
     keypoints: np.ndarray,
     copies: np.ndarray,
+    views: np.ndarray,
     pixels: Callable[[int], np.ndarray],
     size: int,
 ) -> np.ndarray:
     """Groups (n,) that join the groups of `copies` which show one work. The cache spares those searched before.
 
+    Images whose `views` (n,) are equal are one work already, and are compared only once that is no longer said.
     What is found depends on the `size` at which the pictures are read, so each size has its own cache.
     """
     if not keypoints["code"].any():
@@ -32,9 +34,12 @@ def same_work_groups(
     namespace = workspace.cache.namespace(f"same-work-{KEYPOINTS_VERSION}-{size}")
     listed = files.digest_array(names[rows])
     pairs, new = np.zeros((0, 2), np.intp), np.arange(len(rows))
+    views, waiting = views[rows], pairs
     if kept := namespace.get_arrays("pairs"):
         places = files.places_in(listed, kept["keys"].view("S32"))
-        pairs, new = places[kept["pairs"]], np.setdiff1d(new, places)
+        pairs, waiting = places[kept["pairs"]], places[kept.get("waiting", waiting)]
+        is_said = (waiting >= 0).all(axis=1) & np.equal(*views[waiting].T)
+        new, waiting = np.union1d(np.setdiff1d(new, places), np.setdiff1d(waiting[~is_said], [-1])), waiting[is_said]
         # The images that a lost one linked may not have been compared with each other.
         pairs, new = pairs[(pairs >= 0).all(axis=1)], np.union1d(new, pairs[(pairs < 0).sum(axis=1) == 1].max(axis=1))
 
@@ -42,8 +47,11 @@ def same_work_groups(
         return is_same_work(pixels(rows[pair[0]]), pixels(rows[pair[1].work]), pair[1].mapping)
 
     if len(new):
-        candidates = list(candidates_among(keypoints[rows], new))
+        found = list(candidates_among(keypoints[rows], new))
+        candidates = [(row, other) for row, other in found if views[row] != views[other.work]]
+        said = [(row, other.work) for row, other in found if views[row] == views[other.work]]
+        waiting = np.array([*waiting, *said], np.intp).reshape(-1, 2)
         same = zip(candidates, workspace.runner.map(confirmed, candidates, "Comparing alike images"), strict=True)
         pairs = np.array([*pairs, *((row, other.work) for (row, other), yes in same if yes)], np.intp).reshape(-1, 2)
-        namespace.put("pairs", files.pack({"keys": listed, "pairs": pairs}))
+        namespace.put("pairs", files.pack({"keys": listed, "pairs": pairs, "waiting": waiting}))
     return merge_groups(copies, join(np.arange(len(keys)), *rows[pairs].T))

@@ -19,7 +19,7 @@ from scmfa.pca import kernel_spectrum
 # There is no closed form for held-out values here, so each fold has a regression of its own that never sees it. The
 # more folds, the closer those are to the final one, and the better the head that is fitted on their values. Time and
 # memory go with the size of all the regressions' weights, so there are as many folds as this many weights allow.
-_WEIGHTS = 125_000_000
+_WEIGHTS = 80_000_000
 _FEWEST_FOLDS, _MOST_FOLDS = 3, 10
 # Steps shrink to nothing over this last share of the run, or the final blocks would outweigh the others.
 _COOLING = 2 / 3

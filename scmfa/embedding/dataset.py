@@ -159,7 +159,7 @@ class Dataset:
         """(len(rows), 52): the images' profiles of colour and roughness."""
 
         def compute(rows: np.ndarray) -> np.ndarray:
-            sources, runner = [self.sources[row] for row in rows], replace(self.workspace.runner, scheduler=None)
+            sources, runner = [self.sources[row] for row in rows], self.workspace.runner.local
             return np.stack(list(runner.spread(lambda source: profile(read(source)), sources, "Profiling")))
 
         return self.cached(f"profiles-{VERSION}-{self.sources[0].size}", rows, compute)
@@ -209,7 +209,7 @@ def scan(
         except OSError as error:
             return error
 
-    listing = replace(workspace.runner, scheduler=None).spread(identified, collection.paths, "Listing files")
+    listing = workspace.runner.local.spread(identified, collection.paths, "Listing files")
     for row, (path, identity) in enumerate(zip(collection.paths, listing, strict=True)):
         if isinstance(identity, OSError):
             reasons[row] = f"cannot be opened ({identity.strerror})"

@@ -112,8 +112,7 @@ def fit_blocks(
     missing = [number for number, state in enumerate(states) if state is None]
     # Decoding once serves every block, as far as memory allows.
     held = sample[: _HELD_PIXELS // size**2] if missing else []
-    local = replace(runner, scheduler=None)
-    pictures = list(local.spread(lambda source: source.pixels(size), held, "Sampling images"))
+    pictures = list(runner.local.spread(lambda source: source.pixels(size), held, "Sampling images"))
 
     def picture(place: int) -> Picture:
         return Picture(pictures[place] if place < len(held) else sample[place].pixels(size))

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -33,6 +33,11 @@ class Runner:
     device: str = "cpu"
     scheduler: str | None = None
     progress: Progress = field(default=lambda description, done, total: None)
+
+    @property
+    def local(self) -> "Runner":
+        """The same without the cluster, for a job that is too light to send or does not pickle."""
+        return replace(self, scheduler=None)
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], description: str, *, at_once: int | None = None

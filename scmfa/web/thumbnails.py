@@ -1,7 +1,6 @@
 """A small JPEG and the palette of each work. The cache keeps them, so an image is decoded for them once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -53,7 +52,7 @@ class Thumbnails:
         if len(profiled):
             self._dataset.profiles(np.asarray(profiled), read)
         rest = {source.key: source for source in self._dataset.sources if source.key in lacking}
-        runner = replace(self._dataset.workspace.runner, scheduler=None)
+        runner = self._dataset.workspace.runner.local
         list(runner.spread(lambda source: len(read(source)), list(rest.values()), "Preparing pictures"))
 
     def bgr(self, row: int, side: int) -> np.ndarray:

@@ -4,7 +4,6 @@ import numpy as np
 
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.painting91 import is_official
-from scmfa.dataset.splits import merge_groups
 from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
 
@@ -37,7 +36,7 @@ def training_views(dataset: Dataset, rows: np.ndarray, trained: np.ndarray) -> n
 
     Views are those that the table names. A given split otherwise stands as it is, so that its score can be compared.
     """
-    groups = merge_groups(dataset.copies, dataset.collection.same_work)
+    groups = dataset.views
     views = dict(zip(groups[trained].tolist(), trained.tolist(), strict=True))
     others = [views.get(group, row) for group, row in zip(groups[rows].tolist(), rows.tolist(), strict=True)]
     return np.where(

@@ -94,11 +94,18 @@ class Dataset:
         return merge_groups(copy_groups(self.hashes), self.digests)
 
     @cached_property
+    def views(self) -> np.ndarray:
+        """(n,) numbers that are equal for copies, and for the views of one work that the table names."""
+        return merge_groups(self.copies, self.collection.same_work)
+
+    @cached_property
     def recognised(self) -> np.ndarray:
-        """(n,) numbers that are equal for copies, and for photographs, crops and mirror images of one work."""
+        """(n,) numbers that are equal for copies, and for photographs, crops and mirror images of one work.
+
+        `views` are not compared with each other, so they may differ here.
+        """
         pixels, size = lambda row: self.sources[row].pixels(), self.sources[0].size
-        views = merge_groups(self.copies, self.collection.same_work)
-        return same_work_groups(self.workspace, self.keys, self.keypoints, self.copies, views, pixels, size)
+        return same_work_groups(self.workspace, self.keys, self.keypoints, self.copies, self.views, pixels, size)
 
     @cached_property
     def groups(self) -> np.ndarray:

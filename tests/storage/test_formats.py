@@ -87,7 +87,8 @@ def test_a_workspace_evaluates_its_stored_model_as_it_did(cli, released):
 def test_a_workspace_trains_indexes_and_reports_again(cli, released):
     cli("train", "paintings/paintings.csv")
     assert cli("index", "--json").json["images"] == 30
-    assert {answer["task"] for answer in cli("predict", "queries", "--json").json} >= {"artist", "style"}
+    tasks = {answer["task"] for answer in released["predict"] + released.get("dates", [])}
+    assert {answer["task"] for answer in cli("predict", "queries", "--json").json} == tasks
     cli("report")
     assert Path("workspace/report/index.html").is_file()
 

@@ -37,7 +37,7 @@ def same_work_groups(
     views, waiting = views[rows], pairs
     if kept := namespace.get_arrays("pairs"):
         places = files.places_in(listed, kept["keys"].view("S32"))
-        pairs, waiting = places[kept["pairs"]], places[kept.get("waiting", waiting)]
+        pairs, waiting = places[kept["pairs"]], places[kept["waiting"]]
         is_said = (waiting >= 0).all(axis=1) & np.equal(*views[waiting].T)
         new, waiting = np.union1d(np.setdiff1d(new, places), np.setdiff1d(waiting[~is_said], [-1])), waiting[is_said]
         # The images that a lost one linked may not have been compared with each other.

@@ -61,11 +61,12 @@ def query_poses(pixels: np.ndarray) -> list[Pose]:
 
 def reflected(keypoints: np.ndarray, across: bool, down: bool = False, transposed: bool = False) -> Pose:
     """Keypoints of any shape, once their picture is mirrored from side to side, from top to bottom, and transposed."""
-    bits = np.unpackbits(np.ascontiguousarray(keypoints["code"]).view(np.uint8)).reshape(-1, 8, 8)
     odd, posed = np.arange(8, dtype=np.uint8) % 2, keypoints.copy()
-    bits = bits ^ (odd * across) ^ (odd * down)[:, None]
+    codes = keypoints["code"].ravel() ^ _packed((odd * across) ^ (odd * down)[:, None])
+    if transposed:
+        codes = _packed(np.unpackbits(codes.view(np.uint8)).reshape(-1, 8, 8).swapaxes(1, 2))
     matrix = np.diag(1 - 2 * np.array([across, down], np.float32))[:: -1 if transposed else 1]
-    posed["code"] = _packed(bits.swapaxes(1, 2) if transposed else bits).reshape(posed.shape) * (posed["code"] != 0)
+    posed["code"] = codes.reshape(posed.shape) * (posed["code"] != 0)
     posed["place"] = keypoints["place"] @ matrix.T
     return Pose(matrix, posed)
 

@@ -75,13 +75,36 @@ def close_codes(asked: np.ndarray, kept: np.ndarray, bits: int) -> np.ndarray:
             first = np.arange(counts.sum()) + np.repeat(starts[theirs[some]] - (ends - counts), counts)
             close = np.flatnonzero(np.bitwise_count(ordered[first] ^ np.repeat(kept[some], counts)) <= _CLOSE_BITS)
             found.append(order[first[close]] * len(kept) + some[np.searchsorted(ends, close, side="right")])
-    codes = np.sort(np.concatenate(found))
-    return np.array(np.divmod(codes[np.diff(codes, prepend=-1) > 0], max(len(kept), 1)))
+        found = [_distinct(found)]
+    pairs = np.empty((2, len(found[0])), np.int64)
+    np.divmod(found[0], max(len(kept), 1), out=(pairs[0], pairs[1]))
+    return pairs
+
+
+def _distinct(parts: list[np.ndarray]) -> np.ndarray:
+    """As `np.unique` of them all, which takes several times the memory. It empties `parts`."""
+    values = np.concatenate(parts)
+    parts.clear()
+    values.sort()
+    return values[np.r_[True, values[1:] != values[:-1]][: len(values)]]
 
 
 def _ranked(asked: np.ndarray, owners: np.ndarray, kept: np.ndarray, bits: int) -> np.ndarray:
-    """Rows (m, 2) of an owner of `asked` keypoints and a work that has enough of its votes, the most votes first."""
-    first, second = close_codes(np.ascontiguousarray(asked["code"]), kept["code"].ravel(), bits)
+    """Rows (m, 2) of an owner of `asked` keypoints and a work that has enough of its votes, the most votes first.
+
+    The `owners` are sorted.
+    """
+    close = close_codes(np.ascontiguousarray(asked["code"]), kept["code"].ravel(), bits)
+    # A collection with many views of each work has too many votes to count at once. No owner's are parted.
+    cuts = np.searchsorted(close[0], np.searchsorted(owners, owners[close[0, _PAIRS_AT_ONCE::_PAIRS_AT_ONCE]]))
+    pairs, votes = np.hstack([_votes(asked, owners, kept, *some) for some in np.split(close, cuts, axis=1)])
+    return np.stack(np.divmod(pairs[np.argsort(-votes, kind="stable")], len(kept)), axis=1)
+
+
+def _votes(
+    asked: np.ndarray, owners: np.ndarray, kept: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    """(2, m): each pair of an owner and a work that has enough votes, as one number, and those votes."""
     pairs, pair, sizes = np.unique(owners[first] * len(kept) + second // KEPT, return_inverse=True, return_counts=True)
     several = sizes[pair] >= _LEAST_VOTES
     mine, theirs, pair = asked[first[several]], kept.ravel()[second[several]], pair[several]
@@ -94,8 +117,7 @@ def _ranked(asked: np.ndarray, owners: np.ndarray, kept: np.ndarray, bits: int) 
         voters = np.unique(cell * KEPT + second[several] % KEPT, return_counts=True)[0]
         cell, counts = np.unique(voters // KEPT, return_counts=True)
         np.maximum.at(votes, cell >> 18, counts)
-    order = np.argsort(-votes, kind="stable")[: (votes >= _LEAST_VOTES).sum()]
-    return np.stack(np.divmod(pairs[order], len(kept)), axis=1)
+    return np.stack([pairs, votes])[:, votes >= _LEAST_VOTES]
 
 
 def _among_first(owners: np.ndarray, count: int) -> np.ndarray:

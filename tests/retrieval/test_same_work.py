@@ -142,6 +142,18 @@ def test_a_collection_is_searched_for_crops_and_mirror_images():
     assert pairs == {frozenset((2, 12)), frozenset((7, 13))}
 
 
+def test_votes_that_are_counted_in_parts_give_the_same_candidates(monkeypatch):
+    views = [k.resized(work[edge:, edge:], 300) for work in WORKS[:4] for edge in (0, 10, 20)]
+    kept = np.stack([k.kept_keypoints(view) for view in views])
+
+    def found():
+        return [(row, each.work, each.inliers) for row, each in candidates_among(kept, np.arange(len(kept)))]
+
+    whole = found()
+    monkeypatch.setattr("scmfa.retrieval.votes._PAIRS_AT_ONCE", 37)
+    assert len(whole) >= 8 and found() == whole
+
+
 def test_real_photographs_are_recognised_among_their_references(shared_data):
     paths = sorted((shared_data / "gallery" / "references").iterdir())
     works = [decode(path, 300) for path in paths]

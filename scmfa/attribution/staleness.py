@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from scmfa.attribution.classifier import Classifier
 from scmfa.attribution.known_works import KnownWorks
 from scmfa.dataset.collection import Collection
 from scmfa.dataset.date_columns import holds_dates, spans_of
+from scmfa.dataset.decode import UnreadableImage, decode
 from scmfa.embedding.dataset import Dataset
 from scmfa.errors import UserError
 from scmfa.features.registry import own_code
@@ -76,12 +78,28 @@ def outdated_models(models: Sequence[Classifier], dataset: Dataset) -> dict[str,
 
 
 def is_edited(model: Classifier, collection: Collection) -> bool:
-    """As `is_outdated`, but by the files' names, and so without opening an image. A renamed file counts too."""
+    """As `is_outdated`, but by the files' names, and so without a scan of the images. A renamed file counts too."""
     recorded = model.about["provenance"]
     if is_current(recorded, of_source(collection.path, collection.options, collection.times)):
         return False
     own = model.about["origin"] == origin(collection.path) or np.isin(model.names, collection.names).mean() > 0.5
-    return bool(own) and not is_current(recorded, of_named_training(collection, model.task))
+    if not own or is_current(recorded, of_named_training(collection, model.task)):
+        return False
+    if "reading" in model.about or model.task not in collection.labels:
+        return True
+    # Release 1.0.0 named only the works that it could read, so those that it left out must be opened.
+    names, labels = set(model.names), collection.labels[model.task]
+    others = {row for row in collection.training if labels[row] and collection.names[row] not in names}
+    if any(_is_readable(collection.paths[row]) for row in others):
+        return True
+    rest = collection.subset(row for row in range(len(collection)) if row not in others)
+    return not is_current(recorded, of_named_training(rest, model.task))
+
+
+def _is_readable(path: Path) -> bool:
+    with suppress(UnreadableImage):
+        return bool(decode(path, 1, exact=False).size)
+    return False
 
 
 def is_misnamed(model: Classifier, dataset: Dataset) -> bool:

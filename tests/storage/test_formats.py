@@ -107,6 +107,17 @@ def test_a_model_notices_an_edited_label(cli, released):
     assert "changed after" in cli("audit", table).err and "changed after" in cli("predict", "queries").err
 
 
+@first_release
+def test_an_image_that_the_first_release_could_not_read_is_no_edit(cli, released):
+    table, extra = Path("paintings/paintings.csv"), Path("paintings/extra.jpg")
+    row = next(line for line in table.read_text().splitlines() if ",train" in line)
+    table.write_text(f"{table.read_text()}{extra.name},{row.partition(',')[2]}\n")
+    extra.write_bytes(b"no picture")
+    assert "changed after" not in cli("audit", table).err + cli("predict", "queries").err
+    shutil.copy("queries/new-work.jpg", extra)
+    assert "changed after" in cli("predict", "queries").err
+
+
 def test_a_database_remembers_its_collection():
     assert Workspace(FORMATS[1]).last_collection().name == "paintings.csv"
 

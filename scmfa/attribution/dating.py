@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from scmfa.attribution.classifier import Classifier
+from scmfa.attribution.scores import roughness
 from scmfa.dataset.dates import span_in_words
 from scmfa.learning.date_head import DateHead
-
-_ROUGH_WORKS = 100
 
 
 def head_of(model: Classifier) -> DateHead:
@@ -51,8 +50,7 @@ def scores_in_words(scores: dict[str, Any]) -> list[tuple[str, str]]:
     """A name and a phrase for each of a date model's scores."""
 
     def error(own: dict[str, Any]) -> str:
-        rough = ", so only a rough figure" * (own["n_test"] < _ROUGH_WORKS)
-        return f"{own['mean_error']:.0f} years on average, over {own['n_test']:,} works{rough}"
+        return f"{own['mean_error']:.0f} years on average, over {own['n_test']:,} works{roughness(own)}"
 
     rows = [
         ("Error", error(scores)),

@@ -21,8 +21,12 @@ def rate(correct: np.ndarray) -> dict[str, Any]:
 def precision_of(rate: dict[str, Any]) -> str:
     """The words that follow a `rate`'s accuracy: how many works it rests on, and how far to trust it."""
     low, high = rate["interval"]
-    rough = ", so only a rough figure" if rate["n_test"] < _ROUGH_WORKS else ""
-    return f"of {rate['n_test']:,} works (95% interval {low:.1%} to {high:.1%}{rough})"
+    return f"of {rate['n_test']:,} works (95% interval {low:.1%} to {high:.1%}{roughness(rate)})"
+
+
+def roughness(scores: dict[str, Any]) -> str:
+    """The words to add to a score that rests on few works, and otherwise none."""
+    return ", so only a rough figure" if scores["n_test"] < _ROUGH_WORKS else ""
 
 
 def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:

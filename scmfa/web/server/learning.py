@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter
 
+from scmfa.attribution.scores import roughness
 from scmfa.dataset.check import check
 from scmfa.errors import UserError, without_commands
 from scmfa.storage.provenance import origin
@@ -55,7 +56,8 @@ def setup(given: Given) -> Any:
         "folders": is_unnamed,
         "tasks": list(dict.fromkeys([*account.tasks, *dates])),
         "chosen": _usual_tasks(session),
-        "scores": {task: own for task, own in scores.items() if own},  # a model of release 1.0.0 has none
+        # A model of release 1.0.0 has no scores.
+        "scores": {task: own | {"rough": bool(roughness(own))} for task, own in scores.items() if own},
         "presets": offered_presets(len(collection), session.workspace.runner.jobs, _own_config(session)),
     }
 

@@ -10,7 +10,6 @@ const PART_NAMES = {
   medium: "Medium",
   accession: "Accession number",
 };
-const ROUGH_WORKS = 100;
 const CHOSEN_PARTS = ["artist", "title", "date"];
 const FOLDER_MEANINGS = [
   ["artist", "Painters"],
@@ -130,7 +129,7 @@ function tasksChoice(setup, tasks) {
 
 // How often each model is right about the collection's own works.
 function scoresPart(scores) {
-  const line = ([task, { accuracy, mean_error: error, n_test: works, unseen_painters: unseen }]) =>
+  const line = ([task, { accuracy, mean_error: error, n_test: works, unseen_painters: unseen, rough }]) =>
     html(
       "li",
       {},
@@ -139,7 +138,7 @@ function scoresPart(scores) {
         ? `out by ${counted(Math.round(error), "year")} on average, over ${counted(works, "work")}.`
         : `right for ${percent(accuracy)} of ${counted(works, "work")}.`,
       unseen && ` For a painter who is not here, ${counted(Math.round(unseen.mean_error), "year")}.`,
-      works < ROUGH_WORKS && " With so few works, that is only a rough guide.",
+      rough && " With so few works, that is only a rough guide.",
     );
   return [
     html("h3", {}, "How often it is right"),

@@ -9,7 +9,7 @@ from scmfa import Collection, Config, Workspace
 from scmfa.attribution.fit import classes_of
 from scmfa.embedding.dataset import scan
 from scmfa.embedding.fitting import fit_pipeline
-from scmfa.learning.learner import _Reduction
+from scmfa.learning.reduction import Reduction
 from scmfa.learning.settings import Settings
 from scmfa.learning.weights import learn_weights
 
@@ -47,8 +47,8 @@ def kernels_of(workspace: Workspace, collection: Collection, config: Config, tas
 
         def reduced(row: int) -> np.ndarray:
             gram = grams[row][places]
-            scores = _Reduction.fit(gram[: len(train)], features[row].reduce).transform(gram)
-            return scores @ scores[: len(train)].T
+            scores = (reduction := Reduction.fit(gram[: len(train)], features[row].reduce)).transform(gram)
+            return np.vstack([reduction.gram(), scores[len(train) :] @ scores[: len(train)].T])
 
         own = list(workspace.runner.map(reduced, range(len(features)), "Principal components"))
         return Kernels(own, y[train], np.unique(dataset.groups[train], return_inverse=True)[1], y[test])

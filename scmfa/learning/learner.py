@@ -10,11 +10,11 @@ import numpy as np
 from scmfa.learning.blocks import Blocks, FeatureGroup, Map, Reader, block_weights, serial
 from scmfa.learning.classifier import fit_head
 from scmfa.learning.head import Head, HeldOut, softmax
+from scmfa.learning.reduction import Reduction
 from scmfa.learning.regression import Coefficients, Regression, dual, primal
 from scmfa.learning.settings import Settings
 from scmfa.learning.streamed import streamed
 from scmfa.learning.weights import learn_weights
-from scmfa.pca import kernel_spectrum
 
 LARGEST_SQUARE = 5000  # the side past which a Gram or covariance matrix costs more time and memory than streaming does
 SAMPLE_WORKS = 2000  # whose Gram matrix stands in for the whole one, where that is not formed
@@ -60,23 +60,6 @@ def fit_chain(
     mapping, head, weight, known, strangers = fit_head(regression, y, groups, settings, seed, run, named, painters)
     held_out = np.hstack([regression.base @ mapping, weight * named])
     return Fit(*regression.solve(mapping), head, held_out, softmax(known.logits), weight, means, known, strangers)
-
-
-class _Reduction(NamedTuple):
-    """A PCA in the dual: kernel rows against the fitted works become `(rows - means) @ basis`, of variance one."""
-
-    means: np.ndarray
-    basis: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def fit(cls, gram: np.ndarray, dimensions: int) -> "_Reduction":
-        values, vectors = kernel_spectrum(gram).leading(dimensions)
-        return cls(gram.mean(axis=0), vectors * np.sqrt(len(gram) / (values.sum() * values)), values)
-
-    def transform(self, rows: np.ndarray) -> np.ndarray:
-        centred = rows - self.means
-        return (centred - centred.mean(axis=1, keepdims=True)) @ self.basis
 
 
 @dataclass
@@ -177,13 +160,14 @@ class Learner:
         return np.sort(np.random.default_rng(self.seed).permutation(distinct)[:count])
 
     @cached_property
-    def _kernels(self) -> tuple[np.ndarray, dict[int, _Reduction]]:
+    def _kernels(self) -> tuple[np.ndarray, dict[int, Reduction]]:
         """Each feature group's Gram matrix on the sample, after its PCA if it has one, and those PCAs."""
         grams = self.grams(self.data[self._sample], self.feature_groups)
 
-        def reduce(group: int) -> _Reduction:
-            reduction = _Reduction.fit(grams[group], self.feature_groups[group].reduce or 0)
-            grams[group] = (scores := reduction.basis * reduction.values) @ scores.T
+        def reduce(group: int) -> Reduction:
+            reduction = Reduction.fit(grams[group], self.feature_groups[group].reduce or 0)
+            # The other solvers regress on the components themselves.
+            grams[group] = (reduction if self._is_dual else reduction._replace(rest=0.0)).gram()
             return reduction
 
         reduced = [number for number, group in enumerate(self.feature_groups) if group.reduce]
@@ -207,7 +191,7 @@ class Learner:
         """With a linear kernel, PCA, weights and MFA make one matrix a block, and the training vectors can go."""
         on_kernel, offset = regression.solve(mapping)
         duals = {group: weight * on_kernel(0) for group, weight in enumerate(weights)}
-        for group, (_, basis, values) in self._kernels[1].items():
+        for group, (_, basis, values, _) in self._kernels[1].items():
             duals[group] = basis @ (values[:, None] * (basis.T @ duals[group]))
         merged, shift = self._merged(duals)
         return merged, offset + shift

@@ -220,8 +220,19 @@ def test_reducing_a_group_is_principal_component_analysis(largest, monkeypatch):
     regression, _ = Learner(Blocks.of([x]), [FeatureGroup([0], 1, 20)], np.arange(200), settings, 0).regress(y)
     weights, offset = regression.solve(np.eye(regression.base.shape[1], 9))
     pca = PCA(20, svd_solver="full").fit(x)
-    oracle = Ridge(0.5 * pca.transform(x).var(axis=0).sum()).fit(pca.transform(x), regression.codes[y])
+    unit = (x if largest > len(x) else pca.transform(x)).var(axis=0).sum()
+    oracle = Ridge(0.5 * unit).fit(pca.transform(x), regression.codes[y])
     np.testing.assert_allclose(X_NEW @ weights(0) + offset, oracle.predict(pca.transform(X_NEW)), atol=1e-3)
+
+
+@pytest.mark.parametrize("reduce", [150, 270])
+def test_held_out_works_fare_as_new_ones_when_most_components_are_kept(reduce):
+    y, new = np.arange(300) % 10, np.arange(1000) % 10
+    x, x_new = (works(each, seed, signal=0.08, width=4000) for seed, each in enumerate((y, new)))
+    found, _ = Learner(Blocks.of([x]), [FeatureGroup([0], 1, reduce)], np.arange(300), Settings(ridge=0.03), 0).fit(y)
+    on_new = accuracy(found.head.logits(embed(found, x_new)), new)
+    assert 0.4 < on_new < 0.95
+    assert accuracy(found.held_out_probabilities, y) == pytest.approx(on_new, abs=0.08)
 
 
 def test_the_chosen_ridge_does_as_well_as_the_best():

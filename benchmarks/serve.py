@@ -74,6 +74,38 @@ def correct(server: Server, ids: list[str], painters: list[str]) -> None:
     server.client.get("data").raise_for_status()
 
 
+def other_requests(server: Server, ids: list[str], painters: list[str]) -> Iterator[tuple[str, list[float]]]:
+    """The calls that have no target, each with the times of five tries."""
+
+    def get(path: str, **query: Any) -> None:
+        server.client.get(path, params=query).raise_for_status()
+
+    def report(_: int) -> None:
+        server.call("report", show=[])
+        server.until(lambda status: not status["job"])
+
+    photos = [photograph(workspace.collection().paths[row], row) for row in range(5)]
+    uploads = [server.client.post("pictures", content=photo).json()["id"] for photo in photos]
+    requests: dict[str, Callable[[int], Any]] = {
+        "`works`": lambda n: get("works", offset=100 * n, limit=100),
+        "`works/ID`": lambda n: get(f"works/{ids[n]}"),
+        "`images/ID`": lambda n: get(f"images/{ids[100 + n]}"),
+        "`setup`": lambda _: get("setup"),
+        "`evidence`, of a photograph": lambda n: server.call("evidence", picture=uploads[n]),
+        "`claim/ID`, of a photograph": lambda n: get(f"claim/{uploads[n]}", label=painters[n]),
+        "`shortlists/add`, ten works": lambda n: [
+            server.call("shortlists/add", name="Loans", item=work) for work in ids[10 * n : 10 * n + 10]
+        ],
+        "`shortlists/export` of 50 works, as xlsx": lambda _: get("shortlists/export", name="Loans"),
+        "`shortlists/export` of 50 works, as a page": lambda _: get("shortlists/export", name="Loans", format="html"),
+        "`corrections/export`": lambda _: get("corrections/export"),
+        "`report`, until it is written. The slowest is the first": report,
+        "`report.zip`": lambda _: get("report.zip"),
+    }
+    for name, request in requests.items():
+        yield name, [timed(request, number) for number in range(5)]
+
+
 def crowd(server: Server, ids: list[str], painters: list[str]) -> str:
     """Eight clients make every kind of request for ten seconds of a retraining, which must then end well."""
     done, photo, kept = threading.Event(), photograph(workspace.collection().paths[0], 0), {}
@@ -190,6 +222,8 @@ def measured(browser: Browser, scratch: Path) -> Iterator[tuple[str, str, str, s
                 server.until(lambda status: not status["job"])
             yield "A correction stored, and the page's data fetched again", spread(shown), "at once", "at once"
             yield "The model, the index and the findings caught up", spread(caught_up), "5 s", "30 s"
+        if wanted("others"):
+            yield from ((name, spread(times), "", "") for name, times in other_requests(server, ids, painters))
         if wanted("crowd"):
             yield "Eight clients during training", crowd(server, training, painters), "none", "none"
     if wanted("kills"):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from scmfa.errors import UserError
 
@@ -28,6 +29,7 @@ PINS = {
 }
 _SIZES = {"google/siglip2-base-patch16-224": 1_500_800_904, "google/siglip2-large-patch16-256": 3_526_204_360}
 _ANNOUNCED_SIZE = 1_000_000  # bytes: smaller files arrive without a word
+_LONGEST_WAIT = 86_400  # seconds. Users of a mirror may set a timeout of years, which overflows the HTTP client's poll
 _log = logging.getLogger(__name__)
 
 
@@ -38,9 +40,9 @@ def default_revision(name: str) -> str:
     note = _repository(name) / "refs" / "main"
     with _explained(name, "config.json"):
         if not note.is_file() or len(note.read_text()) != 40:
-            from huggingface_hub import get_hf_file_metadata, hf_hub_url
+            from huggingface_hub import hf_hub_url
 
-            commit = get_hf_file_metadata(hf_hub_url(name, "config.json")).commit_hash
+            commit = _metadata(hf_hub_url(name, "config.json")).commit_hash
             note.parent.mkdir(parents=True, exist_ok=True)
             note.write_text(str(commit))
         return note.read_text()
@@ -88,14 +90,20 @@ def _explained(name: str, file: str) -> Iterator[None]:
         ) from error
 
 
+def _metadata(url: str) -> Any:
+    from huggingface_hub import constants, get_hf_file_metadata
+
+    return get_hf_file_metadata(url, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT))
+
+
 def _download(name: str, revision: str, path: Path) -> None:
     """`hf_hub_download` deletes a partial file when it fails, so gigabytes would start again. This keeps it."""
-    from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub_url
+    from huggingface_hub import constants, get_session, hf_hub_url
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress
 
     url = hf_hub_url(name, path.name, revision=revision)
-    expected = get_hf_file_metadata(url)
+    expected = _metadata(url)
     size, part = expected.size or 0, Path(f"{path}.part")
     if announced := size >= _ANNOUNCED_SIZE:
         _log.warning(f"Downloading {path.name} of {name} ({size / 1e6:,.0f} MB), once, to {_repository(name)}.")

@@ -58,6 +58,11 @@ def test_a_download_states_its_size_and_later_runs_make_no_request(server, caplo
     assert server.requests == []
 
 
+def test_a_timeout_of_years_still_downloads(server, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    assert Network(NAME).pinned().digest == server.digest
+
+
 def test_pictures_need_no_tokenizer_when_the_weights_are_there(server, pictures, monkeypatch):
     pinned = Network(NAME).pinned()
     hub.hub_file(NAME, FIRST, "tokenizer.model").unlink()

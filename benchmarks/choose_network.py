@@ -87,7 +87,7 @@ def main() -> None:
 
     labels = {task: np.array([label or "" for label in works.labels[task]]) for task in ("artist", "style")}
     alone = np.arange(len(works))
-    trials = [("artist", alone), ("style", alone), ("style", labels["artist"])]
+    trials = [("artist", alone), ("style", alone), ("style", np.unique(labels["artist"], return_inverse=True)[1])]
 
     def accuracies(kernel: np.ndarray) -> Iterator[str]:
         for task, groups in trials:
